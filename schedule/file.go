@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 )
 
 // Version is the version of the plan file that Write produces.
@@ -89,15 +90,22 @@ func Read(r io.Reader) (*Plan, error) {
 	err = json.Unmarshal(text, &file)
 	var syntax *json.SyntaxError
 	var mistyped *json.UnmarshalTypeError
+	var malformed *transferError
+	// A field that is mistyped, or that follows a malformed transfer, stays empty.
+	versionKnown := err == nil || file.Version != 0
 	switch {
+	case bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")):
+		return nil, errors.New("the file is in UTF-16, and a plan file must be saved as UTF-8")
 	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("line %d: not a whole plan file: %w", lineAt(text, syntax.Offset), err)
 	case file.Format != formatName:
 		return nil, fmt.Errorf(`not a plan file: it lacks "format": %q`, formatName)
-	case file.Version != Version:
+	case versionKnown && file.Version != Version:
 		return nil, fmt.Errorf("the plan has format version %d, and this wormplan reads version %d", file.Version, Version)
 	case errors.As(err, &mistyped):
-		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", lineAt(text, mistyped.Offset), mistyped.Field, mistyped.Value)
+		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", lineAt(text, mistyped.Offset), strings.TrimPrefix(mistyped.Field, "Spec."), mistyped.Value)
+	case errors.As(err, &malformed):
+		return nil, fmt.Errorf("line %d: %w", lineAt(text, malformed.offsetIn(text)), err)
 	case err != nil:
 		return nil, err
 	}

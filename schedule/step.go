@@ -42,9 +42,21 @@ func (s *Step) UnmarshalJSON(text []byte) error {
 		*s = append(*s, t)
 	}
 	if in.failed {
-		return fmt.Errorf(`a transfer must read [origin, target, chunk, "copy" or "reduce", [nodes]], not %.60q`, bytes.TrimSpace(text[in.at:]))
+		return &transferError{step: text, rest: bytes.TrimSpace(text[in.at:])}
 	}
 	return nil
+}
+
+// A transferError holds the text of a malformed step, and its rest from the fault on.
+type transferError struct{ step, rest []byte }
+
+func (e *transferError) Error() string {
+	return fmt.Sprintf(`a transfer must read [origin, target, chunk, "copy" or "reduce", [nodes]], not %.60q`, e.rest)
+}
+
+// offsetIn returns the place of the fault in the file that holds the step.
+func (e *transferError) offsetIn(file []byte) int64 {
+	return int64(bytes.Index(file, e.step) + len(e.step) - len(e.rest))
 }
 
 type stepScanner struct {

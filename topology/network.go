@@ -46,7 +46,7 @@ func New(description schedule.Network) (*Network, error) {
 	}
 	n.out = n.index(func(c schedule.Channel) (int, int) { return c.From, c.To })
 	n.in = n.index(func(c schedule.Channel) (int, int) { return c.To, c.From })
-	if err := cmp.Or(n.checkLimits(), n.checkGrid()); err != nil {
+	if err := cmp.Or(n.checkFailed(), n.checkLimits(), n.checkGrid()); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -91,6 +91,15 @@ func (n *Network) checkChannels() error {
 			return fmt.Errorf("channel %s has capacity %d: it must be from 1 to %d", n.ChannelName(i), c.Capacity, MaxCapacity)
 		case i > 0 && byEnds(n.Channels[i-1], c) == 0:
 			return fmt.Errorf("channel %s is listed twice", n.ChannelName(i))
+		}
+	}
+	return nil
+}
+
+func (n *Network) checkFailed() error {
+	for _, node := range n.Failed {
+		if len(n.out[node])+len(n.in[node]) > 0 {
+			return fmt.Errorf("node %q has failed, so it cannot have channels", n.NodeName(node))
 		}
 	}
 	return nil

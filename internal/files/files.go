@@ -48,8 +48,12 @@ func Write(path string, produce func(io.Writer) error) error {
 }
 
 func replace(path string, content []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, content, 0o644) // a device or a pipe cannot be swapped
+	mode := os.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		if !info.Mode().IsRegular() {
+			return os.WriteFile(path, content, mode) // a device or a pipe cannot be swapped
+		}
+		mode = info.Mode().Perm()
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -57,5 +61,5 @@ func replace(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(path, content, 0o644)
+	return atomicwriter.WriteFile(path, content, mode)
 }
