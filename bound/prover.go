@@ -1,0 +1,110 @@
+package bound
+
+import (
+	"context"
+
+	"github.com/wormplan/wormplan/bound/internal/proof"
+	"github.com/wormplan/wormplan/problem"
+	"github.com/wormplan/wormplan/schedule"
+)
+
+// FullPrice is the highest of the prices that [Prover.Prices] returns.
+const FullPrice = 1 << 12
+
+// A Prover raises a bound for as long as it is given work. One goroutine uses it at a time.
+type Prover struct {
+	check *proof.Checker
+	best  schedule.Bound
+	hubs  []proof.Hub // of a personalised pattern
+	flow  *flow
+	// tasks are what is left to try, in order. A task does a little on each
+	// call, and reports whether it has finished.
+	tasks []func() bool
+	// spent and granted count work. What one call overspends, the next goes without.
+	spent, granted int
+}
+
+// Quick returns the best of the bounds that take about as long as reading the problem.
+func Quick(p *problem.Problem) schedule.Bound { return NewProver(p).Bound() }
+
+// NewProver returns a prover that starts from the Quick bound.
+func NewProver(p *problem.Problem) *Prover {
+	pr := &Prover{check: proof.NewChecker(p)}
+	if p.Pattern.Len() == 0 || len(p.Pattern.Ranks) == 1 {
+		return pr
+	}
+	if p.Pattern.Kind.Personalised() {
+		pr.hubs = proof.Hubs(p)
+		pr.tasks = append(pr.tasks, pr.advanceFlow)
+	}
+	pr.tryQuick()
+	pr.spent = 0
+	return pr
+}
+
+// Improve does about work units of work, each about a nanosecond of one core,
+// or less if it is done or ctx ends. The outcome depends only on the sum of
+// the work granted so far, not on how it was sliced.
+func (pr *Prover) Improve(ctx context.Context, work int) {
+	const endless = 1 << 61
+	pr.granted = min(endless, pr.granted+min(endless, work))
+	for pr.spent < pr.granted && !pr.Done() && ctx.Err() == nil {
+		if pr.tasks[0]() {
+			pr.tasks = pr.tasks[1:]
+		}
+	}
+}
+
+// Done reports whether more work would change nothing.
+func (pr *Prover) Done() bool { return len(pr.tasks) == 0 }
+
+// Bound returns the best bound so far. The caller must not change its proof.
+func (pr *Prover) Bound() schedule.Bound { return pr.best }
+
+// Prices says how scarce each of the machine's resources is, from 0 to
+// FullPrice, in a new slice. It returns nil unless the pattern is personalised.
+func (pr *Prover) Prices() []int32 {
+	if !pr.check.Pattern.Kind.Personalised() {
+		return nil
+	}
+	if pr.flow == nil {
+		return make([]int32, pr.check.Machine.Resources())
+	}
+	return scaled(pr.flow.guide, FullPrice)
+}
+
+// try checks a proof and keeps it if it is the best so far.
+func (pr *Prover) try(candidate schedule.Proof) {
+	c := pr.check
+	pr.spent += 2000 + 10*len(c.Pattern.Flows()) + 20*(c.Net.Nodes+len(c.Net.Channels))
+	if b, err := c.Check(candidate); err == nil {
+		pr.keep(b)
+	}
+}
+
+// keep takes a higher bound, or an equal one that is easier to follow.
+func (pr *Prover) keep(b schedule.Bound) {
+	if b.Steps > 0 && b.Steps >= pr.wanted(b.Proof.Argument) {
+		pr.best = b
+	}
+}
+
+// wanted returns the fewest steps for which an argument is worth having.
+func (pr *Prover) wanted(argument schedule.Argument) int {
+	if pr.best.Proof.Argument == schedule.ByPrices && argument != schedule.ByPrices {
+		return pr.best.Steps
+	}
+	return pr.best.Steps + 1
+}
+
+// each makes a task of n calls.
+func each(n int, do func(i int)) func() bool {
+	i := 0
+	return func() bool {
+		if i < n {
+			do(i)
+			i++
+		}
+		return i >= n
+	}
+}
