@@ -37,10 +37,13 @@ func Verify(p *problem.Problem, b schedule.Bound) error {
 }
 
 // Channels returns the channels that b's proof names as the bottleneck, in
-// rising order: those across its cut, or those priced at half the highest price
+// rising order: those across its cut or between its groups, or those priced at half the highest price
 // or more. It returns nil if the proof singles out none.
 func Channels(p *problem.Problem, b schedule.Bound) []int {
 	c := proof.NewChecker(p)
+	if b.Proof.Argument == schedule.ByPartition {
+		return c.BorderChannels(b.Proof)
+	}
 	if len(b.Proof.Prices) != p.Machine.Resources() {
 		return c.CutChannels(b.Proof)
 	}

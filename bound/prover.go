@@ -33,11 +33,26 @@ func NewProver(p *problem.Problem) *Prover {
 	if p.Pattern.Len() == 0 || len(p.Pattern.Ranks) == 1 {
 		return pr
 	}
-	if p.Pattern.Kind.Personalised() {
+	kind := p.Pattern.Kind
+	if kind.Personalised() {
 		pr.hubs = proof.Hubs(p)
-		pr.tasks = append(pr.tasks, pr.advanceFlow)
 	}
 	pr.tryQuick()
+	switch {
+	case kind.Personalised():
+		pr.tasks = append(pr.tasks, pr.advanceFlow)
+	case kind.Spreads():
+		pr.tasks = append(pr.tasks, pr.findCuts(false))
+	case kind == schedule.Reduce || kind == schedule.ReduceScatter:
+		pr.tasks = append(pr.tasks, pr.findCuts(true))
+	default:
+		pr.tasks = append(pr.tasks, pr.findCuts(false), pr.findCuts(true))
+	}
+	if c := pr.check; c.Delays() {
+		// How far away the others are differs from rank to rank.
+		ranks := min(len(p.Pattern.Ranks), quickArcs/4/(len(p.Net.Channels)+len(p.Pattern.Flows())))
+		pr.tasks = append(pr.tasks, each(ranks, pr.tryRank))
+	}
 	pr.spent = 0
 	return pr
 }
@@ -77,6 +92,9 @@ func (pr *Prover) Prices() []int32 {
 func (pr *Prover) try(candidate schedule.Proof) {
 	c := pr.check
 	pr.spent += 2000 + 10*len(c.Pattern.Flows()) + 20*(c.Net.Nodes+len(c.Net.Channels))
+	if c.Delays() {
+		pr.spent += 40 * (len(c.Pattern.Flows()) + len(c.Net.Channels))
+	}
 	if b, err := c.Check(candidate); err == nil {
 		pr.keep(b)
 	}

@@ -15,11 +15,10 @@ func (pr *Prover) tryQuick() {
 		pr.tryRank(rank)
 	}
 	pr.tryAxes()
-	if c.Delays() {
-		// How far the others are differs from rank to rank.
-		pr.tasks = append(pr.tasks, each(min(len(c.Machine.Ranks), quickArcs/(c.Net.Nodes+len(c.Pattern.Flows()))), pr.tryRank))
-	}
+	pr.try(schedule.Proof{Argument: schedule.ByPartition})
 	if !c.Pattern.Kind.Personalised() {
+		pr.tryRouters()
+		pr.try(schedule.Proof{Argument: schedule.ByParity})
 		return
 	}
 	measure := []func(){pr.tryHops}
@@ -141,6 +140,28 @@ func (pr *Prover) tryAxes() {
 		}
 		pr.sweep(level, side)
 		stride *= side
+	}
+}
+
+// tryRouters groups the ranks that hang off the same node.
+func (pr *Prover) tryRouters() {
+	m := pr.check.Machine
+	var groups [][]int
+	groupOf := map[int]int{}
+	for _, node := range m.Ranks {
+		router := node
+		if out := m.Net.Out(node); len(out) == 1 && !m.IsRank(int(out[0].Node)) {
+			router = int(out[0].Node)
+		}
+		if _, known := groupOf[router]; !known {
+			groupOf[router], groups = len(groups), append(groups, []int{router})
+		}
+		if router != node {
+			groups[groupOf[router]] = append(groups[groupOf[router]], node)
+		}
+	}
+	if len(groups) < len(m.Ranks) {
+		pr.try(schedule.Proof{Argument: schedule.ByPartition, Groups: groups})
 	}
 }
 

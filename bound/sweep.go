@@ -57,7 +57,11 @@ func (pr *Prover) trySide(inside func(node int) bool, inward bool) {
 		}
 	}
 	if len(out) < len(in) {
-		in, inward = out, !inward
+		in, out, inward = out, in, !inward
 	}
 	pr.tryCut(in, inward)
+	if len(pr.check.Machine.Limits) > 0 {
+		// The two directions may share their room.
+		pr.try(schedule.Proof{Argument: schedule.ByPartition, Groups: [][]int{in, out}})
+	}
 }

@@ -20,7 +20,8 @@ type Proof struct {
 	// Backward makes a growth argument count the ranks that a result has
 	// heard from, instead of those that a message has reached.
 	Backward bool `json:"backward,omitempty"`
-	// Groups are disjoint sets of nodes.
+	// Groups are disjoint sets of nodes that hold all the ranks. If there are
+	// none, each rank is a group by itself.
 	Groups [][]int `json:"groups,omitempty"`
 	// Prices has an entry for each channel, then each shared limit, then each
 	// rank's sending and receiving port if ports are limited.
@@ -41,4 +42,6 @@ const (
 	ByPrices Argument = "prices"
 	// ByDrain weighs the packets' time in a TDM network against the ports' free slots.
 	ByDrain Argument = "drain"
+	// ByParity says that an odd number of one-port ranks cannot end an allreduce in pairs.
+	ByParity Argument = "parity"
 )

@@ -39,7 +39,7 @@ func (c *Checker) byGrowth(proof schedule.Proof) (claim, error) {
 		late := messages - wait*inflow
 		var copies []int
 		for held := 0; held < late*needy; {
-			held += inflow + sendable[min(held, len(widths))]
+			held += min(inflow+sendable[min(held, len(widths))], max(1, c.busiest))
 			copies = append(copies, held)
 		}
 		if steps := wait + len(copies); steps > best.steps {

@@ -21,6 +21,7 @@ type Checker struct {
 	// Sends and Receives hold the most transfers that each rank starts and ends in a step.
 	Sends, Receives []int
 
+	busiest int   // the most transfers that a step can have
 	maxHops int   // of one transfer, or 0
 	waiting []int // scratch for throughput: by resource, always left zero
 }
@@ -45,16 +46,20 @@ func NewChecker(p *problem.Problem) *Checker {
 		c.maxHops = m.MaxHops
 	}
 	c.Sends, c.Receives = c.widths(p.Net.Out), c.widths(p.Net.In)
+	alone, _ := c.readPartition(nil)
+	c.busiest = c.room(alone)
 	return c
 }
 
 // Check returns the bound that a proof shows, or the reason why it is malformed.
 func (c *Checker) Check(proof schedule.Proof) (schedule.Bound, error) {
 	argue, known := map[schedule.Argument]func(schedule.Proof) (claim, error){
-		schedule.ByCut:    c.byCut,
-		schedule.ByGrowth: c.byGrowth,
-		schedule.ByPrices: c.byPrices,
-		schedule.ByDrain:  c.byDrain,
+		schedule.ByCut:       c.byCut,
+		schedule.ByGrowth:    c.byGrowth,
+		schedule.ByPrices:    c.byPrices,
+		schedule.ByPartition: c.byPartition,
+		schedule.ByParity:    c.byParity,
+		schedule.ByDrain:     c.byDrain,
 	}[proof.Argument]
 	if !known {
 		return schedule.Bound{}, fmt.Errorf("unknown argument %q", proof.Argument)

@@ -156,8 +156,8 @@ func (t *tariff) inOrder(at, target int, known map[int]int) int {
 	return best
 }
 
-// An offer is a way to reach a node from a rank.
-type offer struct{ cost, node, rank int }
+// An offer is a way to reach a node.
+type offer struct{ cost, node int }
 
 // offers is a heap, cheapest first. It grows and shrinks by itself, because
 // heap.Push and heap.Pop would allocate for each offer.
