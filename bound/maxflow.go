@@ -21,15 +21,17 @@ func (g *maxFlow) addArc(from, to int) {
 	g.head, g.spare = append(g.head, int32(to), int32(from)), append(g.spare, 0, 0)
 }
 
-// run returns the value of a maximum flow. Afterwards the nodes with a level
-// are the source's side of a minimum cut.
-func (g *maxFlow) run(source, sink int32) int {
-	total := 0
-	for g.measure(source); g.level[sink] > 0; g.measure(source) {
+// carries reports whether amount can flow from source to sink. If it cannot,
+// the nodes with a level are the source's side of a minimum cut.
+func (g *maxFlow) carries(source, sink int32, amount int) bool {
+	for amount > 0 {
+		if g.measure(source); g.level[sink] == 0 {
+			return false
+		}
 		clear(g.next)
-		total += g.push(source, sink, unreached)
+		amount -= g.push(source, sink, amount)
 	}
-	return total
+	return true
 }
 
 func (g *maxFlow) measure(source int32) {

@@ -18,65 +18,58 @@ const maxCutArcs = 1 << 22
 type cutFinder struct {
 	*Prover
 	backward bool
-	sources  []int // nodes, each with a message for every chunk
-	graph    *maxFlow
-	last     []int32 // the levels at the last cut that was tried
+	// supply is by rank. A rank that has been the sink lies beyond no cut that
+	// is still of interest, so its supply is endless, which shortens later flows.
+	supply []int
+	graph  *maxFlow
 }
 
 // findCuts returns a task that gives each sink its turn.
 func (pr *Prover) findCuts(backward bool) func() bool {
 	pat := pr.check.Pattern
-	f := &cutFinder{Prover: pr, backward: backward}
+	f := &cutFinder{Prover: pr, backward: backward, supply: make([]int, len(pat.Ranks))}
 	for _, flow := range pat.Flows() {
-		rank := max(0, flow.Origin, flow.Target)
+		rank := int(max(0, flow.Origin, flow.Target))
 		if backward && pat.Kind == schedule.Scan {
-			rank = int32(len(pat.Ranks) - 1)
+			rank = len(pat.Ranks) - 1
 		}
-		f.sources = append(f.sources, pat.Ranks[rank])
+		f.supply[rank] = int(flow.Count)
 	}
 	sinks := pat.Needs(schedule.Message{Target: schedule.None})
 	turns := min(len(sinks), 1+maxCutArcs/len(pr.check.Net.Channels))
-	return each(turns, func(i int) { f.serve(pat.Ranks[sinks[i*len(sinks)/turns]]) })
+	return each(turns, func(i int) { f.serve(sinks[i*len(sinks)/turns]) })
 }
 
 func (f *cutFinder) serve(sink int) {
-	if len(f.sources) == 1 {
-		// The narrowest cut is the tightest, and growth may add to what it shows.
-		f.tryBelow(sink, 1, unreached)
-		return
-	}
-	for steps := 0; steps < f.best.Steps; {
-		steps = f.best.Steps
-		f.tryBelow(sink, steps, f.check.Pattern.Chunks)
-	}
-	if f.best.Steps > 1 {
-		// A cut that only ties may still win, by the steps after the last crossing.
-		f.tryBelow(sink, f.best.Steps-1, f.check.Pattern.Chunks)
-	}
-}
-
-// tryBelow tries the minimum cut if each source's supply cannot reach sink in so many steps.
-func (f *cutFinder) tryBelow(sink, steps, supply int) {
-	net := f.check.Net
 	if f.graph == nil {
 		f.build()
 	}
-	g := f.graph
+	for steps := -1; steps < f.best.Steps; {
+		steps = f.best.Steps
+		f.tryBelow(sink, steps, 1)
+	}
+	// A cut that falls short may still win, by the steps after the last crossing.
+	if len(f.check.Pattern.Flows()) > 1 {
+		f.tryBelow(sink, max(1, f.best.Steps-1), 1)
+	} else {
+		f.tryBelow(sink, 1, 1+slices.Max(f.check.Sends))
+	}
+	f.supply[sink] = unreached
+}
+
+// tryBelow tries the minimum cut if scale times the supply cannot reach sink in so many steps.
+func (f *cutFinder) tryBelow(sink, steps, scale int) {
+	g, net := f.graph, f.check.Net
 	clear(g.spare)
 	for channel := range net.Channels {
 		g.spare[2*channel] = steps * f.check.Capacity(channel)
 	}
-	total := 0
-	for i, node := range f.sources {
-		if node != sink {
-			g.spare[2*(len(net.Channels)+i)] = supply
-			total += supply
-		}
+	for rank, supply := range f.supply {
+		g.spare[2*(len(net.Channels)+rank)] = mulDiv(supply, scale, 1)
 	}
-	short := g.run(int32(net.Nodes), int32(sink)) < total
-	f.spent, g.visits = f.spent+5*(g.visits+len(g.spare)), 0
-	if short && !slices.EqualFunc(f.last, g.level, func(a, b int32) bool { return a > 0 == (b > 0) }) {
-		f.last = append(f.last[:0], g.level...)
+	enough := g.carries(int32(net.Nodes), int32(f.check.Machine.Ranks[sink]), f.check.Pattern.Len()*scale)
+	f.spent, g.visits = f.spent+4*(g.visits+len(g.spare)), 0
+	if !enough {
 		f.trySide(func(node int) bool { return g.level[node] > 0 }, f.backward)
 	}
 }
@@ -91,7 +84,7 @@ func (f *cutFinder) build() {
 			f.graph.addArc(channel.From, channel.To)
 		}
 	}
-	for _, node := range f.sources {
+	for _, node := range f.check.Machine.Ranks {
 		f.graph.addArc(net.Nodes, node)
 	}
 }

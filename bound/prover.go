@@ -40,13 +40,16 @@ func NewProver(p *problem.Problem) *Prover {
 	pr.tryQuick()
 	switch {
 	case kind.Personalised():
-		pr.tasks = append(pr.tasks, pr.advanceFlow)
+		pr.tasks = append(pr.tasks, pr.advanceFlow, pr.simplifyPrices())
 	case kind.Spreads():
 		pr.tasks = append(pr.tasks, pr.findCuts(false))
 	case kind == schedule.Reduce || kind == schedule.ReduceScatter:
 		pr.tasks = append(pr.tasks, pr.findCuts(true))
 	default:
 		pr.tasks = append(pr.tasks, pr.findCuts(false), pr.findCuts(true))
+	}
+	if !kind.Personalised() {
+		pr.tasks = append(pr.tasks, pr.findClusters())
 	}
 	if c := pr.check; c.Delays() {
 		// How far away the others are differs from rank to rank.
@@ -90,14 +93,22 @@ func (pr *Prover) Prices() []int32 {
 
 // try checks a proof and keeps it if it is the best so far.
 func (pr *Prover) try(candidate schedule.Proof) {
+	if b, err := pr.weigh(candidate); err == nil {
+		pr.keep(b)
+	}
+}
+
+// weigh checks a proof, and counts the work.
+func (pr *Prover) weigh(candidate schedule.Proof) (schedule.Bound, error) {
 	c := pr.check
 	pr.spent += 2000 + 10*len(c.Pattern.Flows()) + 20*(c.Net.Nodes+len(c.Net.Channels))
+	if candidate.Argument == schedule.ByPrices {
+		pr.spent += len(pr.hubs) * (100*c.Net.Nodes + 10*len(c.Net.Channels))
+	}
 	if c.Delays() {
 		pr.spent += 40 * (len(c.Pattern.Flows()) + len(c.Net.Channels))
 	}
-	if b, err := c.Check(candidate); err == nil {
-		pr.keep(b)
-	}
+	return c.Check(candidate)
 }
 
 // keep takes a higher bound, or an equal one that is easier to follow.

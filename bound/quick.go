@@ -17,13 +17,13 @@ func (pr *Prover) tryQuick() {
 	pr.tryAxes()
 	pr.try(schedule.Proof{Argument: schedule.ByPartition})
 	if !c.Pattern.Kind.Personalised() {
-		pr.tryRouters()
+		pr.tryParties()
 		pr.try(schedule.Proof{Argument: schedule.ByParity})
 		return
 	}
 	measure := []func(){pr.tryHops}
 	if c.Machine.Timing.Drain {
-		measure = append(measure, func() { pr.try(schedule.Proof{Argument: schedule.ByDrain}) })
+		measure = append(measure, pr.tryMiddles, func() { pr.try(schedule.Proof{Argument: schedule.ByDrain}) })
 	}
 	if len(pr.hubs)*len(c.Net.Channels) > quickArcs {
 		pr.tasks = append(pr.tasks, each(len(measure), func(i int) { measure[i]() }))
@@ -143,31 +143,45 @@ func (pr *Prover) tryAxes() {
 	}
 }
 
-// tryRouters groups the ranks that hang off the same node.
-func (pr *Prover) tryRouters() {
-	m := pr.check.Machine
-	var groups [][]int
-	groupOf := map[int]int{}
-	for _, node := range m.Ranks {
-		router := node
-		if out := m.Net.Out(node); len(out) == 1 && !m.IsRank(int(out[0].Node)) {
-			router = int(out[0].Node)
+// tryParties tries the cuts round a pattern's senders and round its receivers.
+func (pr *Prover) tryParties() {
+	pat := pr.check.Pattern
+	for i, party := range [][]int{pat.Senders, pat.Receivers} {
+		var nodes []int
+		for _, rank := range party {
+			nodes = append(nodes, pat.Ranks[rank])
 		}
-		if _, known := groupOf[router]; !known {
-			groupOf[router], groups = len(groups), append(groups, []int{router})
-		}
-		if router != node {
-			groups[groupOf[router]] = append(groups[groupOf[router]], node)
+		if slices.Sort(nodes); len(nodes) > 0 {
+			pr.tryCut(nodes, i == 1)
 		}
 	}
-	if len(groups) < len(m.Ranks) {
-		pr.try(schedule.Proof{Argument: schedule.ByPartition, Groups: groups})
+}
+
+// tryMiddles prices all the middle cuts of a grid's longest axes at once. Where
+// they meet, one port cannot feed them all in a period's first slot.
+func (pr *Prover) tryMiddles() {
+	net := pr.check.Net
+	if net.Grid == nil || len(net.Grid.Sides) == 0 {
+		return
 	}
+	prices := make([]int32, pr.check.Machine.Resources())
+	stride, longest, size := 1, slices.Max(net.Grid.Sides), net.GridSize()
+	for _, side := range net.Grid.Sides {
+		for i, channel := range net.Channels {
+			from, to := channel.From/stride%side, channel.To/stride%side
+			middle := net.Grid.Wraps || max(from, to) == side/2 || max(from, to) == (side+1)/2
+			if side == longest && from != to && middle && max(channel.From, channel.To) < size {
+				prices[i] = 1
+			}
+		}
+		stride *= side
+	}
+	pr.try(schedule.Proof{Argument: schedule.ByPrices, Prices: prices})
 }
 
 // tryHops tries equal prices.
 func (pr *Prover) tryHops() {
-	if len(pr.check.Machine.Routes) > 0 || pr.hopsMayWin() {
+	if m := pr.check.Machine; len(m.Routes) > 0 || m.Timing.Drain || pr.hopsMayWin() {
 		pr.try(schedule.Proof{Argument: schedule.ByPrices, Prices: pr.check.HopPrices()})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wormplan/wormplan/bound/internal/proof"
+	"github.com/wormplan/wormplan/schedule"
 )
 
 // workPerVisit converts the flow's count of arcs into units of work.
@@ -35,8 +36,9 @@ func (pr *Prover) advanceFlow() (finished bool) {
 		return false
 	}
 	pr.endTrial()
-	const patience = 200
-	return f.upper <= pr.best.Steps*whole+whole/1024 || f.round > f.lastGain+patience
+	// A flow that just fits the bound is only approached, so allow for rounding.
+	const patience, slack, slackPerStep = 200, whole / 1024, whole / 32768
+	return f.upper <= pr.best.Steps*(whole+slackPerStep)+slack || f.round > f.lastGain+patience
 }
 
 func (f *flow) beginTrial() {
@@ -107,5 +109,24 @@ func (pr *Prover) trySuggestedCuts() {
 		}
 		pr.spent += 100 * nodes
 		pr.sweep(level, nodes)
+	}
+}
+
+// simplifyPrices returns a task that rounds the prices of the best proof to
+// the smallest numbers that show as much, for its reader's sake. Near the
+// optimum, rounding can even land on it and gain a step.
+func (pr *Prover) simplifyPrices() func() bool {
+	scales := []int{1, 2, 3, 4, 6, 12, 60, 1000}
+	return func() bool {
+		best := pr.best.Proof
+		if best.Argument != schedule.ByPrices || int(slices.Max(best.Prices)) <= scales[0] {
+			return true
+		}
+		rounded := schedule.Proof{Argument: schedule.ByPrices, Prices: scaled(pr.flow.guide, scales[0])}
+		if b, err := pr.weigh(rounded); err == nil && b.Steps >= pr.best.Steps {
+			pr.best = b
+		}
+		scales = scales[1:]
+		return len(scales) == 0
 	}
 }

@@ -106,8 +106,16 @@ func (c *Checker) Delays() bool {
 	return c.Machine.Timing.Drain || c.Machine.Switching == schedule.StoreForward || c.Relays() && c.maxHops > 0
 }
 
-// delays returns for each rank's node how many steps lie between it and a
-// transfer over the cut: before it if arcs is Net.In, and after it if arcs is Net.Out.
+// delaysBefore returns, by node, the steps that a rank's data spends before it can cross.
+func (c *Checker) delaysBefore(k cut) []int {
+	return c.delays(k, func(ch schedule.Channel) int { return ch.From }, c.Net.In)
+}
+
+// delaysAfter returns, by node, the steps from a crossing to the arrival at a rank.
+func (c *Checker) delaysAfter(k cut) []int {
+	return c.delays(k, func(ch schedule.Channel) int { return ch.To }, c.Net.Out)
+}
+
 func (c *Checker) delays(k cut, end func(schedule.Channel) int, arcs func(int) []topology.Arc) []int {
 	delay := make([]int, c.Net.Nodes)
 	if !c.Delays() {
@@ -193,9 +201,7 @@ func (c *Checker) byCut(proof schedule.Proof) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
-	before := c.delays(k, func(ch schedule.Channel) int { return ch.From }, c.Net.In)
-	after := c.delays(k, func(ch schedule.Channel) int { return ch.To }, c.Net.Out)
-	counts := c.crossings(k, before, after)
+	counts := c.crossings(k, c.delaysBefore(k), c.delaysAfter(k))
 	var best claim
 	for _, g := range c.gates(k) {
 		steps, messages, w := c.tightestWindow(counts, g)

@@ -16,7 +16,7 @@ func (c *Checker) byGrowth(proof schedule.Proof) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
-	needy, widths, err := c.audience(k, proof.Backward)
+	needy, holders, err := c.audience(k, proof.Backward)
 	if err != nil {
 		return claim{}, err
 	}
@@ -26,57 +26,85 @@ func (c *Checker) byGrowth(proof schedule.Proof) (claim, error) {
 	if messages == 0 || needy == 0 {
 		return claim{}, nil
 	}
-	// sendable[h] limits what h holders send in a step.
-	slices.Sort(widths)
-	sendable := []int{0}
-	for _, width := range slices.Backward(widths) {
-		sendable = append(sendable, sendable[len(sendable)-1]+width)
-	}
 	var best claim
 	last := (messages - 1) / inflow
-	for _, wait := range []int{0, max(0, last-2), max(0, last-1), last} {
+	for _, wait := range slices.Compact([]int{0, max(0, last-2), max(0, last-1), last}) {
 		// After wait steps, this many messages have yet to cross.
 		late := messages - wait*inflow
-		var copies []int
-		for held := 0; held < late*needy; {
-			held += min(inflow+sendable[min(held, len(widths))], max(1, c.busiest))
-			copies = append(copies, held)
-		}
-		if steps := wait + len(copies); steps > best.steps {
-			best = claim{steps, c.growthReason(proof, wait, late, needy, copies[:len(copies)-1])}
+		copies := c.grow(holders, inflow, late, late*needy)
+		if steps := wait + len(copies) + 1; steps > best.steps {
+			best = claim{steps, c.growthReason(proof, wait, late, needy, copies)}
 		}
 	}
 	return best, nil
 }
 
+// A holder is a rank beyond the cut that may hold a message and pass it on.
+type holder struct {
+	delay           int // steps from a crossing to the first copy here
+	sends, receives int
+}
+
+// grow returns the most copies of some messages that holders have after each
+// step, as long as those are fewer than goal. Holders are sorted by delay.
+func (c *Checker) grow(holders []holder, inflow, messages, goal int) (copies []int) {
+	// Of the ranks within reach so far: their distinct widths in order, and how many have each.
+	var widths []int
+	having := map[int]int{}
+	reached, receivable := 0, 0
+	for step, held := 0, 0; ; step++ {
+		sent, senders := inflow, held
+		for _, width := range slices.Backward(widths) {
+			n := min(senders, having[width])
+			sent, senders = sent+n*width, senders-n
+		}
+		for ; reached < len(holders) && holders[reached].delay <= step; reached++ {
+			h := holders[reached]
+			if having[h.sends]++; having[h.sends] == 1 {
+				at, _ := slices.BinarySearch(widths, h.sends)
+				widths = slices.Insert(widths, at, h.sends)
+			}
+			receivable += h.receives
+		}
+		// At least one more, so that this ends even if the problem has no plan.
+		held = min(held+max(1, min(sent, receivable, c.busiest)), messages*reached)
+		if held >= goal {
+			return copies
+		}
+		copies = append(copies, held)
+	}
+}
+
 // audience returns how many ranks beyond the cut each crossing message must
-// reach, and the widths of all those there that can pass it on.
-func (c *Checker) audience(k cut, backward bool) (needy int, widths []int, err error) {
-	kind := c.Pattern.Kind
+// reach, and all those there that may hold it.
+func (c *Checker) audience(k cut, backward bool) (needy int, holders []holder, err error) {
+	kind, ranks := c.Pattern.Kind, c.Machine.Ranks
 	onlyBackward := kind == schedule.Reduce || kind == schedule.ReduceScatter
 	if kind.Personalised() || backward && kind.Spreads() || !backward && onlyBackward {
 		return 0, nil, fmt.Errorf("this growth argument does not apply to %s", kind)
 	}
 	if backward {
+		delay := c.delaysBefore(k)
 		for _, rank := range k.nearRanks {
 			if kind != schedule.Scan || rank < k.farRanks[len(k.farRanks)-1] {
 				needy++
 			}
-			widths = append(widths, c.Receives[rank])
+			holders = append(holders, holder{delay[ranks[rank]], c.Receives[rank], c.Sends[rank]})
 		}
-		return needy, widths, nil
+	} else {
+		delay, receivers := c.delaysAfter(k), c.Pattern.Needs(schedule.Message{Target: schedule.None})
+		for _, rank := range k.farRanks {
+			_, needs := slices.BinarySearch(receivers, rank)
+			if needs && (kind != schedule.Scan || rank > k.nearRanks[0]) {
+				needy++
+			}
+			if needs || c.Machine.Switching == schedule.StoreForward {
+				holders = append(holders, holder{delay[ranks[rank]], c.Sends[rank], c.Receives[rank]})
+			}
+		}
 	}
-	receivers := c.Pattern.Needs(schedule.Message{Target: schedule.None})
-	for _, rank := range k.farRanks {
-		_, needs := slices.BinarySearch(receivers, rank)
-		if needs && (kind != schedule.Scan || rank > k.nearRanks[0]) {
-			needy++
-		}
-		if needs || c.Machine.Switching == schedule.StoreForward {
-			widths = append(widths, c.Sends[rank])
-		}
-	}
-	return needy, widths, nil
+	slices.SortFunc(holders, func(a, b holder) int { return a.delay - b.delay })
+	return needy, holders, nil
 }
 
 func (c *Checker) growthReason(proof schedule.Proof, wait, late, needy int, copies []int) string {

@@ -61,23 +61,41 @@ func (c *Checker) priced(prices []int32, paid int) claim {
 	income := c.Income(prices)
 	held := new(big.Int).Mul(big.NewInt(int64(paid)), big.NewInt(int64(c.Flits())))
 	steps, rest := new(big.Int).QuoRem(held, big.NewInt(int64(income)), new(big.Int))
-	shown := claim{steps: int(steps.Int64()) + rest.Sign()}
+	shown := claim{int(steps.Int64()) + rest.Sign(), c.pricesReason(prices, paid, income)}
+	// Beyond this income the sums over a ramp could overflow.
+	const maxRampIncome = 1 << 44
+	if c.Machine.Timing.Drain && income < maxRampIncome {
+		spare := (income - int(rest.Int64())) % income
+		if period, short := c.drained(prices, shown.steps, income, spare); period > shown.steps {
+			shown = claim{period, fmt.Sprintf("%s, less %d in all while the network fills and drains", shown.reason, short)}
+		}
+	}
+	return shown
+}
+
+func (c *Checker) pricesReason(prices []int32, paid, income int) string {
 	messages := c.cargo(c.Pattern.Len())
 	if slices.Equal(prices, c.HopPrices()) {
-		shown.reason = fmt.Sprintf("%s must make %s in all, and the network has room for %d a step", messages, count(paid, "hop"), income)
-		return shown
+		return fmt.Sprintf("%s must make %s in all, and the network has room for %d a step", messages, count(paid, "hop"), income)
 	}
-	priced := 0
-	for _, price := range prices {
-		priced += int(min(price, 1))
+	priced, what := 0, "channel"
+	for resource, price := range prices {
+		if price == 0 {
+			continue
+		}
+		if priced++; resource >= len(c.Usable) {
+			what = "resource"
+		}
 	}
-	what := "channel"
-	if slices.ContainsFunc(prices[len(c.Usable):], func(price int32) bool { return price > 0 }) {
-		what = "resource"
+	if slices.Max(prices) > 1 {
+		return fmt.Sprintf("with the proof's tolls on %s, %s must pay %d even on their cheapest routes, and a step collects at most %d",
+			count(priced, what), messages, paid, income)
 	}
-	shown.reason = fmt.Sprintf("with the proof's tolls on %s, %s must pay %d even on the cheapest routes, and a step collects at most %d",
-		count(priced, what), messages, held, income)
-	return shown
+	scarce := "a set of " + count(priced, what)
+	if priced == 1 {
+		scarce = c.Machine.ResourceName(slices.Index(prices, 1))
+	}
+	return fmt.Sprintf("%s must use %s %s in all, and it has room for %d a step", messages, scarce, count(paid, "time"), income)
 }
 
 // HopPrices returns the prices under which every hop costs 1.

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -67,7 +68,9 @@ func (c *Checker) slab(nodes []int) (string, bool) {
 			continue
 		}
 		name := fmt.Sprintf("coordinate %d", axis)
-		if len(grid.Sides) <= 3 {
+		if slices.Max(grid.Sides) == 2 {
+			name = fmt.Sprintf("bit %d", axis)
+		} else if len(grid.Sides) <= 3 {
 			name = "xyz"[axis : axis+1]
 		}
 		if low == high {
