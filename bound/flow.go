@@ -38,6 +38,12 @@ type share struct {
 	resources []int32
 }
 
+// A difference says how many more times one route holds a resource than another does.
+type difference struct {
+	resource int32
+	times    int
+}
+
 type flow struct {
 	*router
 	hubs []proof.Hub
@@ -51,12 +57,12 @@ type flow struct {
 	price   []int
 	average []int // of the prices in recent rounds
 	guide   []int // the prices that came closest to a proof
-	mark    []int
+	surplus []int // scratch for shift, always left zero
 
-	sharpness int // octaves for each step's worth of load, in fixed point
-	top       int // the highest exponent when the round began; it costs 1<<22
-	marks     int
-	scratch   []int32
+	sharpness   int // octaves for each step's worth of load, in fixed point
+	top         int // the highest exponent when the round began; it costs 1<<22
+	differences []difference
+	scratch     []int32
 
 	round, next  int     // next is a hub
 	trial        []int32 // prices under test, or nil while load is shifted
@@ -72,7 +78,7 @@ const maxKeptHops = 1 << 22
 func newFlow(c *proof.Checker, hubs []proof.Hub) *flow {
 	n := c.Machine.Resources()
 	f := &flow{router: newRouter(c), hubs: hubs, upper: unreached}
-	for _, list := range []*[]int{&f.load, &f.inverse, &f.bias, &f.price, &f.average, &f.guide, &f.mark, &f.trialPrices} {
+	for _, list := range []*[]int{&f.load, &f.inverse, &f.bias, &f.price, &f.average, &f.guide, &f.surplus, &f.trialPrices} {
 		*list = make([]int, n)
 	}
 	for resource := range n {
@@ -166,45 +172,40 @@ func (f *flow) pour(hub proof.Hub) {
 
 // shift moves load from the dearer of two routes to the other, until they cost about the same.
 func (f *flow) shift(a, b *share) {
-	f.marks += 2
-	f.visits += (len(a.resources) + len(b.resources)) / 2
-	gap, slope := 0, 0
+	// A route may hold a shared limit several times.
 	for _, resource := range a.resources {
-		f.mark[resource] = f.marks
-		gap += f.price[resource]
-		slope += f.price[resource] * f.inverse[resource]
+		f.surplus[resource]++
 	}
 	for _, resource := range b.resources {
-		gap -= f.price[resource]
-		if f.mark[resource] == f.marks {
-			f.mark[resource]++
-			slope -= f.price[resource] * f.inverse[resource]
-		} else {
-			slope += f.price[resource] * f.inverse[resource]
+		f.surplus[resource]--
+	}
+	gap, slope := 0, 0
+	f.differences = f.differences[:0]
+	for _, resources := range [...][]int32{a.resources, b.resources} {
+		f.visits += len(resources)
+		for _, resource := range resources {
+			if times := f.surplus[resource]; times != 0 {
+				f.differences, f.surplus[resource] = append(f.differences, difference{resource, times}), 0
+				gap += times * f.price[resource]
+				slope += times * times * f.price[resource] * f.inverse[resource]
+			}
 		}
-	}
-	if gap < 0 {
-		a, b, gap = b, a, -gap
-	}
-	if gap == 0 || a.amount == 0 {
-		return
 	}
 	const log2e = octave * 1443 / 1000
-	amount := min(a.amount, mulDiv(mulDiv(gap, whole*whole, slope), log2e, f.sharpness))
+	amount := mulDiv(mulDiv(max(gap, -gap), whole*whole, max(1, slope)), log2e, f.sharpness)
+	if gap > 0 {
+		amount = min(amount, a.amount)
+	} else {
+		amount = -min(amount, b.amount)
+	}
+	if amount == 0 {
+		return
+	}
 	a.amount, b.amount = a.amount-amount, b.amount+amount
-	for _, resource := range a.resources {
-		if f.mark[resource] != f.marks+1 {
-			f.load[resource] -= amount
-			f.reprice(resource)
-		}
+	for _, d := range f.differences {
+		f.load[d.resource] -= d.times * amount
+		f.reprice(d.resource)
 	}
-	for _, resource := range b.resources {
-		if f.mark[resource] != f.marks+1 {
-			f.load[resource] += amount
-			f.reprice(resource)
-		}
-	}
-	f.visits += (len(a.resources) + len(b.resources)) / 2
 }
 
 // sharpen ends a round: it notes the highest load and sets the next round's prices.

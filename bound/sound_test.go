@@ -14,9 +14,10 @@ import (
 	"github.com/wormplan/wormplan/bound/internal/proof"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
+	"github.com/wormplan/wormplan/wormhole"
 )
 
-var problems = flag.Int("problems", 200, "random problems for each comparison with the SAT solver")
+var problems = flag.Int("problems", 150, "random problems for each comparison with the SAT solver")
 
 // prove runs a prover to its end, and verifies what it finds.
 func prove(t testing.TB, p *problem.Problem) schedule.Bound {
@@ -34,43 +35,67 @@ func describe(p *problem.Problem) string {
 	return string(text)
 }
 
-// tiny reports whether a SAT solver can refute a bound's step count quickly.
+// tiny reports whether a SAT solver can refute a step count quickly. That is a
+// pigeonhole problem, and the pigeons are the deliveries.
 func tiny(p *problem.Problem, steps int) bool {
-	return steps*p.Pattern.Len() <= 40 && steps <= 7 && (p.Pattern.Len() <= 3 || p.Pattern.Kind.Personalised() || steps <= 4)
+	deliveries := 0
+	for _, flow := range p.Pattern.Flows() {
+		m := flow.Message(0)
+		deliveries += int(flow.Count) * (len(p.Pattern.Starts(m)) + len(p.Pattern.Needs(m)) - 1)
+	}
+	return deliveries <= 10 && steps <= 8 || deliveries <= 20 && steps <= 3
 }
 
 func TestNoPlanBeatsTheBound(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	tried, met := 0, 0
-	arguments := map[schedule.Argument]int{}
-	for tried < *problems {
-		p := randomProblem(rng, 6, schedule.Kinds)
-		b := prove(t, p)
-		// Whatever the checker accepts must be sound too, not only what the prover finds.
-		check := proof.NewChecker(p)
-		for range 40 {
-			if other, err := check.Check(randomProof(rng, p)); err == nil && other.Steps > b.Steps {
-				b = other
+	for name, wanted := range map[string]func(m *wormhole.Machine) bool{
+		"wormhole":      func(m *wormhole.Machine) bool { return m.Switching == schedule.Wormhole },
+		"store-forward": func(m *wormhole.Machine) bool { return m.Switching == schedule.StoreForward },
+		"tdm":           func(m *wormhole.Machine) bool { return m.Switching == schedule.TDM && !m.Timing.Drain },
+		"drain":         func(m *wormhole.Machine) bool { return m.Timing.Drain },
+	} {
+		t.Run(name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(1, 2))
+			tried, met := 0, 0
+			arguments := map[schedule.Argument]int{}
+			for tried < *problems {
+				p := randomProblem(rng, 6, schedule.Kinds)
+				if !wanted(p.Machine) {
+					continue
+				}
+				b := boldest(t, rng, p)
+				// The oracle knows nothing of trees of combinations, on which parity rests.
+				if !tiny(p, b.Steps) || b.Proof.Argument == schedule.ByParity {
+					continue
+				}
+				tried++
+				arguments[b.Proof.Argument]++
+				for steps := b.Steps - 1; steps > 0; steps-- {
+					require.False(t, fits(p, steps), "%d steps fit, against %+v for %s", steps, b, describe(p))
+					// Only a period that wraps may fit where a longer one does not.
+					if name != "tdm" {
+						break
+					}
+				}
+				if b.Steps > 0 && fits(p, b.Steps) {
+					met++
+				}
 			}
-		}
-		// The oracle knows nothing of trees of combinations, on which parity rests.
-		if !tiny(p, b.Steps) || b.Proof.Argument == schedule.ByParity {
-			continue
-		}
-		tried++
-		arguments[b.Proof.Argument]++
-		for steps := 1; steps < b.Steps; steps++ {
-			// A period may fit where a longer one does not.
-			if steps == b.Steps-1 || p.Machine.Switching == schedule.TDM {
-				require.False(t, fits(p, steps), "%d steps fit, against %+v for %s", steps, b, describe(p))
-			}
-		}
-		if fits(p, b.Steps) {
-			met++
+			t.Logf("%d of %d bounds are met; arguments: %v", met, tried, arguments)
+			require.Greater(t, met, tried*2/3, "the bounds are weak, or the oracle finds nothing")
+		})
+	}
+}
+
+// boldest returns the prover's bound, or a higher one from a random proof:
+// whatever the checker accepts must be sound too.
+func boldest(t *testing.T, rng *rand.Rand, p *problem.Problem) schedule.Bound {
+	best, check := prove(t, p), proof.NewChecker(p)
+	for range 40 {
+		if b, err := check.Check(randomProof(rng, p)); err == nil && b.Steps > best.Steps {
+			best = b
 		}
 	}
-	t.Logf("%d of %d bounds are met; arguments: %v", met, tried, arguments)
-	require.Greater(t, met, tried*2/3, "the bounds are weak, or the oracle finds nothing")
+	return best
 }
 
 // Three one-port ranks can all hear from each other in two steps, but no plan
