@@ -65,7 +65,7 @@ var (
 // problem's chunks: a pipelined algorithm cuts the data into about that many pieces.
 func (a Algorithm) Generate(p *problem.Problem, pieces int) (*Schedule, error) {
 	g := newGroup(p, max(1, pieces))
-	proc, routes := a.build(g), newRouter(p.Machine)
+	proc, routes := a.build(g), NewRouter(p.Machine)
 	s := &Schedule{Collective: p.Pattern.Collective}
 	s.Collective.Chunks = proc.chunks
 	var step []Transfer
@@ -74,7 +74,7 @@ func (a Algorithm) Generate(p *problem.Problem, pieces int) (*Schedule, error) {
 		if carried += len(messages); carried > MaxMessages {
 			return ErrTooLarge
 		}
-		path := routes.between(from, to)
+		path := routes.Between(from, to)
 		if path == nil {
 			return ErrNoRoute
 		}

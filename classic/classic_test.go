@@ -123,7 +123,7 @@ func TestTextbookStepCounts(t *testing.T) {
 		{request{Network: "hypercube:3", Collective: "alltoall", Switching: "store-forward"}, "pairwise exchange", 0},
 	} {
 		p := build(t, c.request)
-		steps, ok := newGroup(p, p.Pattern.Chunks).plan(named(t, p, c.algorithm), newRouter(p.Machine), math.MaxInt)
+		steps, ok := newGroup(p, p.Pattern.Chunks).plan(named(t, p, c.algorithm), NewRouter(p.Machine), math.MaxInt)
 		require.Equal(t, c.steps > 0, ok, "%+v", c)
 		if ok {
 			require.Len(t, steps, c.steps, "%+v", c)
@@ -135,7 +135,7 @@ func TestBalancedTreeKeepsEveryPortBusy(t *testing.T) {
 	for d := 1; d <= 12; d++ {
 		for _, collective := range []string{"scatter", "gather"} {
 			p := build(t, request{Network: fmt.Sprint("hypercube:", d), Collective: collective, Root: "1", Switching: "store-forward"})
-			steps, ok := newGroup(p, 1).plan(named(t, p, "balanced tree"), newRouter(p.Machine), math.MaxInt)
+			steps, ok := newGroup(p, 1).plan(named(t, p, "balanced tree"), NewRouter(p.Machine), math.MaxInt)
 			require.True(t, ok, "dimension %d", d)
 			require.Len(t, steps, (1<<d-1+d-1)/d)
 		}
@@ -178,7 +178,7 @@ func TestPackedTransfersAreLongerPackets(t *testing.T) {
 func TestRouter(t *testing.T) {
 	route := func(r request, from, to int) []int32 {
 		r.Collective = "broadcast"
-		return newRouter(build(t, r).Machine).between(from, to)
+		return NewRouter(build(t, r).Machine).Between(from, to)
 	}
 	require.Equal(t, []int32{0, 1, 2, 5, 8}, route(request{Network: "mesh:3x3"}, 0, 8))
 	require.Equal(t, []int32{0, 1, 2}, route(request{Network: "ring:4"}, 0, 2))
@@ -186,9 +186,9 @@ func TestRouter(t *testing.T) {
 	require.Equal(t, []int32{0, 3, 4, 1}, route(request{Network: "mesh:3x3", FailLinks: []string{"0:1"}}, 0, 1))
 
 	large := build(t, request{Network: "spidergon:5000", Collective: "broadcast"})
-	routes, distance := newRouter(large.Machine), large.Net.DistancesFrom(7)
+	routes, distance := NewRouter(large.Machine), large.Net.DistancesFrom(7)
 	for _, to := range []int{2400, 9, 4999, 1300} {
-		require.Len(t, routes.between(7, to), int(distance[to])+1)
+		require.Len(t, routes.Between(7, to), int(distance[to])+1)
 	}
 }
 

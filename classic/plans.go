@@ -13,7 +13,7 @@ import (
 // nothing, and one that breaks a rule is given up soon after it does.
 func Plans(p *problem.Problem, fewerThan int) [][]schedule.Step {
 	g := newGroup(p, p.Pattern.Chunks)
-	routes := newRouter(p.Machine)
+	routes := NewRouter(p.Machine)
 	var plans [][]schedule.Step
 	for _, a := range g.algorithms() {
 		if steps, ok := g.plan(a, routes, fewerThan); ok {
@@ -27,7 +27,7 @@ var errNotAPlan = errors.New("not a valid plan")
 
 // plan writes out an algorithm as a plan. If the problem has more chunks than
 // the algorithm uses, it runs once for each set of them.
-func (g *group) plan(a Algorithm, routes *router, fewerThan int) ([]schedule.Step, bool) {
+func (g *group) plan(a Algorithm, routes *Router, fewerThan int) ([]schedule.Step, bool) {
 	proc := a.build(g)
 	repeats := g.Pattern.Chunks / proc.chunks
 	rounds := repeats * proc.rounds
@@ -47,7 +47,7 @@ func (g *group) plan(a Algorithm, routes *router, fewerThan int) ([]schedule.Ste
 		}
 		m := messages[0]
 		m.Chunk = m.Chunk*int32(repeats) + int32(repeat)
-		return d.add(schedule.Transfer{Message: m, Op: op, Path: routes.between(from, to)})
+		return d.add(schedule.Transfer{Message: m, Op: op, Path: routes.Between(from, to)})
 	}}
 	for r := 0; r < rounds && out.err == nil; r++ {
 		repeat, d.steps = r/proc.rounds, append(d.steps, nil)

@@ -7,10 +7,11 @@ import (
 	"github.com/wormplan/wormplan/wormhole"
 )
 
-// A router gives the one route that a plain fabric has between two ranks: its
+// A Router gives the one route that a plain fabric has between two ranks: its
 // listed route, else dimension order, else a shortest path.
-type router struct {
-	*wormhole.Machine
+type Router struct {
+	machine *wormhole.Machine
+	net     *topology.Network
 	rows    [][]int32 // distances by target, on a network small enough to keep them
 	row     []int32   // otherwise, those of the last search
 	reached []int32
@@ -20,14 +21,15 @@ type router struct {
 
 const maxKeptDistances = 1 << 24
 
-func newRouter(m *wormhole.Machine) *router { return &router{Machine: m} }
+// NewRouter returns a router for m. One goroutine uses it at a time.
+func NewRouter(m *wormhole.Machine) *Router { return &Router{machine: m, net: m.Net} }
 
-// between returns the route from one node to another, or nil.
-func (r *router) between(from, to int) []int32 {
-	if listed := r.ListedRoutes(from, to); len(listed) > 0 {
+// Between returns the route from one rank's node to another's, or nil.
+func (r *Router) Between(from, to int) []int32 {
+	if listed := r.machine.ListedRoutes(from, to); len(listed) > 0 {
 		return listed[0]
 	}
-	if len(r.Routes) == 0 && (r.dimensionOrder(from, to) || r.shortest(from, to)) {
+	if len(r.machine.Routes) == 0 && (r.dimensionOrder(from, to) || r.shortest(from, to)) {
 		return slices.Clone(r.path)
 	}
 	return nil
@@ -35,10 +37,10 @@ func (r *router) between(from, to int) []int32 {
 
 // dimensionOrder fails off a grid, and where a fault cuts the route. Halfway
 // round a ring, even coordinates go up and odd ones down.
-func (r *router) dimensionOrder(at, to int) bool {
+func (r *Router) dimensionOrder(at, to int) bool {
 	r.path = append(r.path[:0], int32(at))
-	for r.Net.Grid != nil && at != to {
-		r.choices = r.Net.DimensionOrder(r.choices[:0], at, to)
+	for r.net.Grid != nil && at != to {
+		r.choices = r.net.DimensionOrder(r.choices[:0], at, to)
 		if len(r.choices) == 0 {
 			return false
 		}
@@ -47,7 +49,7 @@ func (r *router) dimensionOrder(at, to int) bool {
 			stride := min(max(next-at, at-next), max(r.choices[1]-at, at-r.choices[1]))
 			next = r.choices[at/stride%2]
 		}
-		if _, ok := r.Net.Find(at, next); !ok {
+		if _, ok := r.net.Find(at, next); !ok {
 			return false
 		}
 		at, r.path = next, append(r.path, int32(next))
@@ -57,15 +59,15 @@ func (r *router) dimensionOrder(at, to int) bool {
 
 // shortest picks among equal next hops by the digits of the target's rank,
 // which on a fat tree is d-mod-k routing.
-func (r *router) shortest(at, to int) bool {
+func (r *Router) shortest(at, to int) bool {
 	distance := r.distances(at, to)
 	if distance[at] == topology.Unreachable {
 		return false
 	}
 	r.path = append(r.path[:0], int32(at))
-	for digits := r.RankOf(to); at != to; {
+	for digits := r.machine.RankOf(to); at != to; {
 		r.choices = r.choices[:0]
-		for _, arc := range r.Net.Out(at) {
+		for _, arc := range r.net.Out(at) {
 			if distance[arc.Node] == distance[at]-1 {
 				r.choices = append(r.choices, int(arc.Node))
 			}
@@ -77,25 +79,25 @@ func (r *router) shortest(at, to int) bool {
 }
 
 // distances returns the hops to a target, at least for from and every nearer node.
-func (r *router) distances(from, to int) []int32 {
-	if nodes := r.Net.Nodes; nodes <= maxKeptDistances/nodes {
+func (r *Router) distances(from, to int) []int32 {
+	if nodes := r.net.Nodes; nodes <= maxKeptDistances/nodes {
 		if r.rows == nil {
 			r.rows = make([][]int32, nodes)
 		}
 		if r.rows[to] == nil {
-			r.rows[to] = r.Net.DistancesTo(to)
+			r.rows[to] = r.net.DistancesTo(to)
 		}
 		return r.rows[to]
 	}
 	if r.row == nil {
-		r.row = slices.Repeat([]int32{topology.Unreachable}, r.Net.Nodes)
+		r.row = slices.Repeat([]int32{topology.Unreachable}, r.net.Nodes)
 	}
 	for _, node := range r.reached {
 		r.row[node] = topology.Unreachable
 	}
 	r.row[to], r.reached = 0, append(r.reached[:0], int32(to))
 	for i := 0; i < len(r.reached) && r.row[from] == topology.Unreachable; i++ {
-		for _, arc := range r.Net.In(int(r.reached[i])) {
+		for _, arc := range r.net.In(int(r.reached[i])) {
 			if r.row[arc.Node] == topology.Unreachable {
 				r.row[arc.Node], r.reached = r.row[r.reached[i]]+1, append(r.reached, arc.Node)
 			}
