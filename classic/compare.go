@@ -37,6 +37,8 @@ type Comparison struct {
 	Sizes      []int64 `json:"sizes"`
 	Plan       Entry   `json:"plan"`
 	Algorithms []Entry `json:"algorithms"`
+	// Winners has the fastest of them all at each size; on a tie, the classical one.
+	Winners []Winner `json:"winners"`
 	// Skipped says which algorithms could not run, and why.
 	Skipped []string `json:"skipped,omitempty"`
 }
@@ -55,6 +57,12 @@ type Time struct {
 	Cycles      int64 `json:"cycles"`
 	Chunks      int   `json:"chunks"`
 	FreeRunning bool  `json:"free_running"`
+}
+
+// A Winner names the fastest contestant at one size.
+type Winner struct {
+	Name   string `json:"name"`
+	Cycles int64  `json:"cycles"`
 }
 
 // Best returns the fastest classical algorithm at the size with the given index.
@@ -122,6 +130,13 @@ func Compare(ctx context.Context, p *problem.Problem, contest Contest) (*Compari
 	}
 	if len(c.Algorithms) == 0 {
 		return nil, fmt.Errorf("no classical algorithm can run here (%s)", c.Skipped[0])
+	}
+	for size := range c.Sizes {
+		winner := c.Best(size)
+		if c.Speedup(size) > 1 {
+			winner = c.Plan
+		}
+		c.Winners = append(c.Winners, Winner{winner.Name, winner.Times[size].Cycles})
 	}
 	return c, nil
 }
