@@ -73,7 +73,7 @@ type flow struct {
 }
 
 // maxKeptHops limits the memory for routes.
-const maxKeptHops = 1 << 22
+const maxKeptHops = 1 << 23
 
 func newFlow(c *proof.Checker, hubs []proof.Hub) *flow {
 	n := c.Machine.Resources()

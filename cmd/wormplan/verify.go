@@ -28,7 +28,7 @@ message is delivered, and that the proof shows the bound. The first fault ends i
 			return err
 		}
 		if err := bound.Verify(p, plan.Bound); err != nil {
-			return fmt.Errorf("%s: the steps are valid, but %w", args[0], err)
+			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		b := plan.Bound
 		transfers, hops := schedule.Size(plan.Steps)

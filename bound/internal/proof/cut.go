@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
@@ -179,7 +180,7 @@ type gate struct {
 
 func (c *Checker) gates(k cut) []gate {
 	width := c.throughput(k.channels)
-	words := "over " + count(len(k.channels), "channel")
+	words := " over " + count(len(k.channels), "channel")
 	if width != len(k.channels) {
 		words += fmt.Sprintf(" with room for %d a step", width)
 	}
@@ -188,7 +189,11 @@ func (c *Checker) gates(k cut) []gate {
 		for _, rank := range ranks {
 			total += widths[rank]
 		}
-		return total, fmt.Sprintf("with %s to %s at most %d a step", count(len(ranks), "rank"), verb, total)
+		who := fmt.Sprintf("the %d ranks on the %sing side", len(ranks), strings.TrimSuffix(verb, "e"))
+		if len(ranks) == 1 {
+			who = c.place([]int{c.Machine.Ranks[ranks[0]]})
+		}
+		return total, fmt.Sprintf(", and %s can %s only %d a step", who, verb, total)
 	}
 	sending, receiving := gate{sending: true}, gate{receiving: true}
 	sending.width, sending.words = ends(k.nearRanks, c.Sends, "send")
@@ -208,12 +213,12 @@ func (c *Checker) byCut(proof schedule.Proof) (claim, error) {
 		if steps <= best.steps {
 			continue
 		}
-		reason := fmt.Sprintf("%s must %s %s", c.cargo(messages), c.crossing(proof), g.words)
+		reason := fmt.Sprintf("%s must %s%s", c.cargo(messages), c.crossing(proof), g.words)
 		if w.before > 0 {
-			reason += ", after " + count(w.before, "step") + " on the way there"
+			reason += ", starting no sooner than " + count(w.before, "step") + " in"
 		}
 		if w.after > 0 {
-			reason += ", and then travel " + count(w.after, "more step")
+			reason += ", with " + count(w.after, "more step") + " to go after that"
 		}
 		best = claim{steps, reason}
 	}

@@ -108,23 +108,24 @@ func (c *Checker) audience(k cut, backward bool) (needy int, holders []holder, e
 }
 
 func (c *Checker) growthReason(proof schedule.Proof, wait, late, needy int, copies []int) string {
-	what, verb := "data", "reach"
+	what, verb := "a message", "reach"
 	if proof.Backward {
 		what, verb = "a result", "hear from"
 	}
-	if wait > 0 || late > 1 {
-		what = "each of " + count(late, "message")
+	who := "it"
+	if late > 1 {
+		what, who = "each of "+count(late, "message"), "they"
 	}
 	reason := fmt.Sprintf("%s must %s and %s %s", what, c.crossing(proof), verb, count(needy, "rank"))
 	if wait > 0 {
-		reason += fmt.Sprintf(" (other messages fill that way for %s)", count(wait, "step"))
+		reason = fmt.Sprintf("after %s of other messages, %s", count(wait, "step"), reason)
 	}
 	if len(copies) == 0 {
 		return reason
 	}
-	reason += fmt.Sprintf(", but in %s can %s at most %s", count(len(copies), "step"), verb, series(copies))
+	reason += fmt.Sprintf(", but %s can %s at most %s", who, verb, series(copies))
 	if late > 1 {
-		reason += fmt.Sprintf(" of the %d in all", late*needy)
+		reason += fmt.Sprintf(" of the %d", late*needy)
 	}
-	return reason
+	return reason + " in " + count(len(copies), "step")
 }
