@@ -41,19 +41,26 @@ func Verify(p *problem.Problem, b schedule.Bound) error {
 // or more. It returns nil if the proof singles out none.
 func Channels(p *problem.Problem, b schedule.Bound) []int {
 	c := proof.NewChecker(p)
-	if b.Proof.Argument == schedule.ByPartition {
-		return c.BorderChannels(b.Proof)
-	}
-	if len(b.Proof.Prices) != p.Machine.Resources() {
+	switch b.Proof.Argument {
+	case schedule.ByCut, schedule.ByGrowth:
 		return c.CutChannels(b.Proof)
+	case schedule.ByPartition:
+		return c.BorderChannels(b.Proof)
+	case schedule.ByPrices:
+		if len(b.Proof.Prices) == p.Machine.Resources() {
+			return dearest(c.HopCosts(b.Proof.Prices))
+		}
 	}
-	costs, highest := c.HopCosts(b.Proof.Prices), 0
+	return nil
+}
+
+func dearest(costs []int) (channels []int) {
+	highest := 1
 	for _, cost := range costs {
 		highest = max(highest, cost)
 	}
-	var channels []int
 	for channel, cost := range costs {
-		if cost > 0 && 2*cost >= highest {
+		if 2*cost >= highest {
 			channels = append(channels, channel)
 		}
 	}

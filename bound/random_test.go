@@ -18,6 +18,7 @@ func randomProblem(rng *rand.Rand, maxNodes int, kinds []schedule.Kind) *problem
 		p, err := problem.New(spec)
 		if err == nil && rng.IntN(6) == 0 {
 			spec.Model.Routes = slices.DeleteFunc(allowedPaths(p), func([]int32) bool { return rng.IntN(3) == 0 })
+			spec.Model.MaxHops = randomModel(rng, spec).MaxHops // it may rule some of them out
 			p, err = problem.New(spec)
 		}
 		if err == nil && p.Pattern.Len() > 0 {

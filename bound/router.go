@@ -218,20 +218,13 @@ func (r *router) inOrder(node int) {
 }
 
 func (r *router) listed() {
-	m := r.Machine
+	ranks := r.Machine.Ranks
 	for _, flow := range r.hub.Flows {
-		for _, path := range m.ListedRoutes(m.Ranks[flow.Origin], m.Ranks[flow.Target]) {
-			if hops := len(path) - 1; hops >= r.Net.Nodes || m.MaxHops > 0 && hops > m.MaxHops {
-				continue
-			}
-			r.visits += len(path)
-			route, parent := label{node: int32(m.Ranks[r.hub.End(flow)])}, int32(1)
-			for i := 1; i < len(path) && route.cost < unreached; i++ {
-				channel, ok := r.Net.Find(int(path[i-1]), int(path[i]))
-				route.cost, route.channel, route.parent = route.cost+r.hop(int32(channel)), int32(channel), parent
-				if !ok {
-					route.cost = unreached
-				}
+		for _, channels := range r.Listed(ranks[flow.Origin], ranks[flow.Target]) {
+			r.visits += len(channels)
+			route, parent := label{node: int32(ranks[r.hub.End(flow)])}, int32(1)
+			for _, channel := range channels {
+				route.cost, route.channel, route.parent = route.cost+r.hop(channel), channel, parent
 				parent = int32(len(r.labels))
 				r.labels = append(r.labels, route)
 			}

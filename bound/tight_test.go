@@ -77,7 +77,7 @@ func TestFlowReachesTheLinearProgram(t *testing.T) {
 
 func TestNoCutIsMissed(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
-	for tried := 0; tried < 300; {
+	for range 300 {
 		spec := randomProblem(rng, 8, schedule.Kinds).Spec()
 		spec.Network.Limits, spec.Model = nil, schedule.Model{}
 		if spec.Collective.Kind != schedule.Barrier {
@@ -85,7 +85,6 @@ func TestNoCutIsMissed(t *testing.T) {
 		}
 		p, err := problem.New(spec)
 		require.NoError(t, err)
-		tried++
 		found, check := prove(t, p), proof.NewChecker(p)
 		for set := range 1 << p.Net.Nodes {
 			cut := schedule.Proof{Argument: schedule.ByCut}

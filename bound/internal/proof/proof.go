@@ -11,6 +11,7 @@ import (
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
+	"github.com/wormplan/wormplan/wormhole"
 )
 
 // A Checker judges proofs about one problem. One goroutine uses it at a time.
@@ -21,6 +22,7 @@ type Checker struct {
 	// Sends and Receives hold the most transfers that each rank starts and ends in a step.
 	Sends, Receives []int
 
+	routes  map[[2]int][][]int32
 	busiest int   // the most transfers that a step can have
 	maxHops int   // of one transfer, or 0
 	waiting []int // scratch for throughput: by resource, always left zero
@@ -34,22 +36,37 @@ func NewChecker(p *problem.Problem) *Checker {
 		Usable:  slices.Repeat([]bool{len(m.Routes) == 0}, len(p.Net.Channels)),
 		waiting: make([]int, m.OutPort(0)),
 	}
-	for _, path := range m.Routes {
-		c.maxHops = max(c.maxHops, len(path)-1)
-		for i := 1; i < len(path); i++ {
-			if channel, ok := p.Net.Find(int(path[i-1]), int(path[i])); ok {
-				c.Usable[channel] = true
-			}
-		}
-	}
-	if m.MaxHops > 0 && (c.maxHops == 0 || m.MaxHops < c.maxHops) {
-		c.maxHops = m.MaxHops
-	}
+	c.listRoutes()
 	c.Sends, c.Receives = c.widths(p.Net.Out), c.widths(p.Net.In)
 	alone, _ := c.readPartition(nil)
 	c.busiest = c.room(alone)
 	return c
 }
+
+// listRoutes keeps those of the model's own routes that its other rules allow.
+func (c *Checker) listRoutes() {
+	c.maxHops = c.Machine.MaxHops
+	if len(c.Machine.Routes) == 0 {
+		return
+	}
+	c.maxHops, c.routes = 0, map[[2]int][][]int32{}
+	rules := wormhole.NewRouteChecker(c.Machine)
+	for _, path := range c.Machine.Routes {
+		if rules.Check(path) != nil {
+			continue
+		}
+		channels := make([]int32, len(path)-1)
+		for i := range channels {
+			channel, _ := c.Net.Find(int(path[i]), int(path[i+1]))
+			channels[i], c.Usable[channel] = int32(channel), true
+		}
+		ends := [2]int{int(path[0]), int(path[len(channels)])}
+		c.maxHops, c.routes[ends] = max(c.maxHops, len(channels)), append(c.routes[ends], channels)
+	}
+}
+
+// Listed returns the allowed routes, as channels, that the model lists from one node to another.
+func (c *Checker) Listed(from, to int) [][]int32 { return c.routes[[2]int{from, to}] }
 
 // Check returns the bound that a proof shows, or the reason why it is malformed.
 func (c *Checker) Check(proof schedule.Proof) (schedule.Bound, error) {

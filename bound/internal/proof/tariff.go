@@ -13,7 +13,7 @@ import (
 const noRoute = math.MaxInt / 4
 
 // A tariff finds the cost of the cheapest allowed routes under fixed prices.
-// Where several routing rules apply it may heed only one, which errs on the safe side.
+// Minimal and dimension-order routes have one length, so a limit on hops leaves all or none.
 type tariff struct {
 	*Checker
 	prices []int32
@@ -122,22 +122,12 @@ func (t *tariff) withinHops(start int, arcs func(int) []topology.Arc) []int {
 	return costs
 }
 
-func (t *tariff) step(from, to int) int {
-	if channel, ok := t.Net.Find(from, to); ok {
-		return t.hop[channel]
-	}
-	return noRoute
-}
-
 func (t *tariff) listed(from, to int) int {
 	best := noRoute
-	for _, path := range t.Machine.ListedRoutes(from, to) {
-		if hops := len(path) - 1; hops >= t.Net.Nodes || t.Machine.MaxHops > 0 && hops > t.Machine.MaxHops {
-			continue
-		}
+	for _, channels := range t.Listed(from, to) {
 		cost := 0
-		for i := 1; i < len(path); i++ {
-			cost = min(noRoute, cost+t.step(int(path[i-1]), int(path[i])))
+		for _, channel := range channels {
+			cost += t.hop[channel]
 		}
 		best = min(best, cost)
 	}
@@ -149,7 +139,9 @@ func (t *tariff) inOrder(at, target int, known map[int]int) int {
 	if !ok {
 		best = noRoute
 		for _, next := range t.Net.DimensionOrder(nil, at, target) {
-			best = min(best, t.step(at, next)+t.inOrder(next, target, known))
+			if channel, intact := t.Net.Find(at, next); intact {
+				best = min(best, t.hop[channel]+t.inOrder(next, target, known))
+			}
 		}
 		known[at] = best
 	}
