@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wormplan/wormplan/bench"
+	"github.com/wormplan/wormplan/collective"
+	"github.com/wormplan/wormplan/collective/trial"
+	"github.com/wormplan/wormplan/schedule"
+)
+
+func init() { register(newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "run PLAN.json",
+		GroupID: groupUse,
+		Short:   "Run a plan on the runtime library with real data, and check the result",
+		Long: "Run checks a plan, carries it out with a goroutine or an MPI process for each rank,\n" +
+			"and compares every element of every rank's result with a serial computation.",
+		Example: `  wormplan run plan.json
+  wormplan run plan.json --size 1MiB --free-running
+  mpirun -n 16 wormplan run plan.json --transport mpi`,
+		Args: exactArgs("PLAN.json"),
+	}
+	runtime := addRuntimeFlags(cmd)
+	var size bench.Size
+	cmd.Flags().Var(&size, "size", "the `SIZE` of a block of data, rounded up to 8 bytes")
+	cmd.Flags().Lookup("size").DefValue = "1 KiB, or less for a very large plan"
+	asJSON := cmd.Flags().Bool("json", false, "print the result as one JSON object")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, _, err := loadPlan(args[0])
+		if err != nil {
+			return err
+		}
+		table, err := collective.FromPlan(plan)
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		length := (int(size) + trial.ElementSize - 1) / trial.ElementSize
+		if !cmd.Flags().Changed("size") {
+			length = trial.DefaultLength(table)
+		}
+		return runtime.with(func(job runtimeJob) error {
+			began := time.Now()
+			if err := trial.Run(cmd.Context(), table, length, job.Options); err != nil || !job.prints {
+				return err
+			}
+			seconds := time.Since(began).Seconds()
+			transfers, _ := schedule.Size(plan.Steps)
+			if *asJSON {
+				return printJSON(cmd, map[string]any{
+					"collective": plan.Collective.Kind, "ranks": table.Ranks(), "steps": len(plan.Steps), "transfers": transfers,
+					"block_bytes": length * trial.ElementSize, "transport": runtime.transport, "free_running": runtime.freeRunning,
+					"correct": true, "seconds": seconds,
+				})
+			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Ran %v with %d ranks (%s): %d steps, %d transfers, blocks of %v.\nEvery rank's result is correct.\n",
+				table, table.Ranks(), runtime.transport, len(plan.Steps), transfers, bench.Size(length*trial.ElementSize))
+			return err
+		})
+	}
+	return cmd
+}

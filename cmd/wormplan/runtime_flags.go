@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wormplan/wormplan/collective"
+)
+
+// runtimeFlags choose how the runtime library runs a plan.
+type runtimeFlags struct {
+	transport   string
+	freeRunning bool
+}
+
+// A runtimeJob is this process's part in a run.
+type runtimeJob struct {
+	collective.Options
+	// prints is true in exactly one of a job's processes.
+	prints bool
+}
+
+// withMPI is replaced in a build with the tag mpi.
+var withMPI = func(func(runtimeJob) error) error {
+	return errors.New("this wormplan was built without MPI: build it with `go build -tags mpi ./cmd/wormplan`")
+}
+
+func addRuntimeFlags(cmd *cobra.Command) *runtimeFlags {
+	f := &runtimeFlags{}
+	cmd.Flags().StringVar(&f.transport, "transport", "in-process", "the transport's `NAME`: in-process for goroutines, or mpi under mpirun or srun")
+	cmd.Flags().BoolVar(&f.freeRunning, "free-running", false, "follow data dependencies only, instead of keeping the ranks in step")
+	return f
+}
+
+// with starts the chosen transport for the time that work takes.
+func (f *runtimeFlags) with(work func(runtimeJob) error) error {
+	run := func(job runtimeJob) error {
+		job.FreeRunning = f.freeRunning
+		return work(job)
+	}
+	switch f.transport = strings.ToLower(f.transport); f.transport {
+	case "in-process":
+		return run(runtimeJob{prints: true})
+	case "mpi":
+		return withMPI(run)
+	}
+	return usageErrorf("unknown transport %q: choose from in-process, mpi", f.transport)
+}
