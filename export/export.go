@@ -55,6 +55,8 @@ type Options struct {
 	Symbol string
 	// Step is the one step that a picture shows. Nil means all of them.
 	Step *int
+	// InPlace makes a GPU program for calls whose input and output share a buffer.
+	InPlace bool
 }
 
 // fileName returns the output's path for use in instructions, or a stand-in

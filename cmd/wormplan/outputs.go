@@ -33,6 +33,7 @@ func addOutputFlags(cmd *cobra.Command) *outputFlags {
 	flags.StringVar(&f.to, "to", "", "write in `FORMAT`, whatever the ending; 'wormplan export --help' lists the formats")
 	flags.StringVar(&f.options.Package, "package", "", "the package `NAME` of generated Go")
 	flags.StringVar(&f.options.Symbol, "name", "", "the `NAME` of the table in generated source")
+	flags.BoolVar(&f.options.InPlace, "in-place", false, "write msccl or rccl XML for calls whose input and output share a buffer")
 	return f
 }
 
