@@ -33,22 +33,20 @@ func Run(ctx context.Context, tables Tables, body func(*Comm) error) error {
 // Run is the package's [Run] with these options. It calls body for the ranks
 // that the transport places in this process.
 func (o Options) Run(ctx context.Context, tables Tables, body func(*Comm) error) error {
-	set := Join(tables)
-	if o.Ranks == 0 && len(set) > 0 {
-		if err := set[0].Table.Err(); err != nil {
-			return err
-		}
-		o.Ranks = set[0].Table.Ranks()
-	}
-	if o.Ranks <= 0 {
-		return errors.New("a run needs a table, or a number of ranks in its options")
-	}
-	menu, err := newMenu(set, o.Ranks)
-	if err != nil {
-		return err
-	}
 	if o.Transport == nil {
 		o.Transport = InProcess
+	}
+	set := Join(tables)
+	if o.Ranks == 0 && len(set) > 0 {
+		o.Ranks = set[0].Table.Ranks()
+	}
+	menu, err := newMenu(set, o.Ranks)
+	if err == nil && o.Ranks <= 0 {
+		err = errors.New("a run needs a table, or a number of ranks in its options")
+	}
+	if err != nil {
+		o.Transport.Connect(ctx, 0) // so that other processes do not wait for this one
+		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -12,7 +12,8 @@ import (
 // holds the tests that every transport must pass.
 type Transport interface {
 	// Connect starts a run, and returns the endpoints of the ranks that live in
-	// this process. Once ctx ends, their methods return its cause without delay.
+	// this process. Once ctx ends, their methods stop waiting and return an error.
+	// With no ranks, it only tells other processes that this one cannot take part.
 	Connect(ctx context.Context, ranks int) ([]Endpoint, error)
 }
 

@@ -1,0 +1,256 @@
+//go:build mpi
+
+package mpi
+
+// No MPI call here waits for a peer that may never come. Each polls for a while
+// and then returns to Go, which looks for a reason to give up.
+
+/*
+#cgo noescape post
+#cgo nocallback post
+#cgo noescape poll_all
+#cgo nocallback poll_all
+#cgo nocallback look
+#cgo nocallback take
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/wormplan/wormplan/collective"
+	"github.com/wormplan/wormplan/schedule"
+)
+
+// polls is how often a wait tests its requests before it looks for failures.
+const polls = 256
+
+type endpoint struct {
+	*World
+	ctx    context.Context
+	comm   C.MPI_Comm
+	maxTag int
+
+	// transfers are those in progress, and requests has one for each.
+	transfers []C.transfer
+	requests  []C.MPI_Request
+	// pins holds the memory that MPI may use until the call ends.
+	pins   runtime.Pinner
+	inCall bool
+	// landing takes the arrivals that a step lends to the runtime.
+	landing    []uint64
+	landingPin runtime.Pinner
+
+	// meetings counts those that this rank has come to, and meeting is set during one.
+	meetings int64
+	meeting  bool
+	// signatures holds this rank's signature and a peer's.
+	signatures   *[2]collective.Signature
+	signaturePin runtime.Pinner
+	watch
+}
+
+func newEndpoint(ctx context.Context, w *World, comm C.MPI_Comm) *endpoint {
+	e := &endpoint{World: w, ctx: ctx, comm: comm, maxTag: int(C.max_tag()), signatures: new([2]collective.Signature)}
+	e.peers = make([]peer, w.size)
+	e.signaturePin.Pin(e.signatures)
+	return e
+}
+
+func address(data []byte) C.uintptr_t {
+	return C.uintptr_t(uintptr(unsafe.Pointer(unsafe.SliceData(data))))
+}
+
+func (e *endpoint) pin(data []byte) {
+	if len(data) > 0 {
+		e.pins.Pin(&data[0])
+	}
+}
+
+func (e *endpoint) add(data []byte, peer, tag, receives int) {
+	e.transfers = append(e.transfers, C.transfer{address(data), C.int(len(data)), C.int(peer), C.int(tag), C.int(receives)})
+}
+
+// post starts the transfers from index first on, and reports whether they are done.
+func (e *endpoint) post(first, polls int) bool {
+	e.requests = slices.Grow(e.requests, len(e.transfers)-first)[:len(e.transfers)]
+	n := len(e.transfers) - first
+	return n == 0 || C.post(e.comm, &e.transfers[first], &e.requests[first], C.int(n), C.int(polls)) != 0
+}
+
+// await waits for the transfers from first up to end.
+func (e *endpoint) await(first, end int) error {
+	for first < end && C.poll_all(&e.requests[first], C.int(end-first), polls) == 0 {
+		if err := e.trouble(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *endpoint) forget(first int) {
+	e.transfers, e.requests = e.transfers[:first], e.requests[:first]
+}
+
+// meet passes signatures 1, 2, 4, ... ranks along. A rank that has passed every
+// round knows that all ranks have come, with signatures equal to its own.
+func (e *endpoint) meet(s collective.Signature) error {
+	e.meetings++
+	e.meeting, e.signatures[0] = true, s
+	if s.Leaving() {
+		return e.leave()
+	}
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(e.signatures)), unsafe.Sizeof(*e.signatures))
+	for distance := 1; distance < e.size; distance *= 2 {
+		from := (e.rank + e.size - distance) % e.size
+		e.add(bytes[:len(bytes)/2], (e.rank+distance)%e.size, C.TAG_MEETING, 0)
+		e.add(bytes[len(bytes)/2:], from, C.TAG_MEETING, 1)
+		if !e.post(0, polls) {
+			if err := e.await(0, 2); err != nil {
+				return err
+			}
+		}
+		if e.forget(0); e.signatures[1] != s {
+			return s.Mismatch(e.rank, e.signatures[1], from)
+		}
+	}
+	e.meeting = false
+	return nil
+}
+
+func (e *endpoint) Step(call *collective.Call, sends, receives []collective.Transfer) error {
+	if !e.inCall {
+		if call.Longest > math.MaxInt32 {
+			return tooLong(call.Longest)
+		}
+		if len(call.Sends) > e.maxTag-C.TAG_TRANSFER {
+			return fmt.Errorf("rank %d has %d transfers to send, and this MPI has only %d tags", e.rank, len(call.Sends), e.maxTag)
+		}
+		for _, buffer := range call.Buffers {
+			e.pin(buffer)
+		}
+	}
+	free := call.Signature.FreeRunning
+	if !e.inCall || !free {
+		if err := e.meet(call.Signature); err != nil {
+			return err
+		}
+	}
+	e.inCall = true
+	first := len(e.transfers)
+	e.land(receives)
+	for i := range receives {
+		e.add(receives[i].Data, int(receives[i].Peer), C.TAG_TRANSFER+int(receives[i].Tag), 1)
+	}
+	for i := range sends {
+		e.add(sends[i].Data, int(sends[i].Peer), C.TAG_TRANSFER+int(sends[i].Tag), 0)
+	}
+	if free { // the sends have until Finish
+		e.post(first, 1)
+		return e.await(first, first+len(receives))
+	}
+	if !e.post(0, polls) {
+		if err := e.await(0, len(e.transfers)); err != nil {
+			return err
+		}
+	}
+	e.forget(0)
+	return nil
+}
+
+func tooLong(bytes int) error {
+	return fmt.Errorf("a message of %d bytes is beyond MPI's limit of 2 GiB: use more chunks", bytes)
+}
+
+// land finds room for the receives that have none of their own.
+func (e *endpoint) land(receives []collective.Transfer) {
+	words := 0
+	for i := range receives {
+		if receives[i].Lent {
+			words += (receives[i].Length + 7) / 8
+		}
+	}
+	if words > len(e.landing) {
+		e.landing = make([]uint64, words)
+		e.landingPin.Unpin()
+		e.landingPin.Pin(&e.landing[0])
+	}
+	room := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(e.landing))), 8*words)
+	for i := range receives {
+		if r := &receives[i]; r.Lent {
+			r.Data, room = room[:r.Length], room[(r.Length+7)&^7:]
+		}
+	}
+}
+
+func (e *endpoint) Finish() error {
+	if err := e.await(0, len(e.transfers)); err != nil {
+		return err
+	}
+	e.forget(0)
+	e.pins.Unpin()
+	e.inCall = false
+	return nil
+}
+
+func (e *endpoint) SendRecv(to int, send []byte, from int, recv []byte) error {
+	if len(send) > math.MaxInt32 {
+		return tooLong(len(send))
+	}
+	sent := true
+	if to != schedule.None {
+		e.pin(send)
+		e.peers[to].sent++
+		e.add(send, to, C.TAG_PLAIN, 0)
+		sent = e.post(0, 1)
+	}
+	if from != schedule.None {
+		if err := e.receive(from, recv); err != nil {
+			return err
+		}
+	}
+	for wait := (stall{}); !sent && C.poll_all(&e.requests[0], 1, polls) == 0; {
+		if last := &e.peers[to].latest; last.Ended && last.Received < e.peers[to].sent {
+			return disagreement(e.rank, fmt.Sprint("sends to rank ", to), to, "has returned")
+		}
+		// A short message may yet go without its receiver.
+		if len(send) > shortMessage && wait.isLong() {
+			e.tell(to, note{Meetings: e.meetings, AwaitsReceipt: e.peers[to].sent})
+		}
+		if err := e.trouble(); err != nil {
+			return err
+		}
+	}
+	e.forget(0)
+	e.pins.Unpin()
+	return nil
+}
+
+func (e *endpoint) receive(from int, recv []byte) error {
+	for wait := (stall{}); ; {
+		if found := C.look(e.comm, C.int(from), C.TAG_PLAIN, polls); found.found != 0 {
+			if int(found.length) != len(recv) {
+				return collective.WrongLength(from, len(e.takeNew(found)), e.rank, len(recv))
+			}
+			e.pin(recv)
+			C.take(found, address(recv))
+			e.peers[from].received++
+			return nil
+		}
+		if last := &e.peers[from].latest; last.Ended && last.Sent <= e.peers[from].received {
+			return disagreement(e.rank, fmt.Sprint("receives from rank ", from), from, "has returned")
+		}
+		if wait.isLong() {
+			e.tell(from, note{Meetings: e.meetings, AwaitsMessage: e.peers[from].received + 1})
+		}
+		if err := e.trouble(); err != nil {
+			return err
+		}
+	}
+}
