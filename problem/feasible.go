@@ -118,5 +118,11 @@ func (p *Problem) checkReach() error {
 }
 
 func (p *Problem) unreachable(from, to int) error {
-	return fmt.Errorf("%s: node %q cannot reach %q", p.Net.Name, p.Net.NodeName(from), p.Net.NodeName(to))
+	cause := "every way between them has a one-way channel that points back"
+	if p.Net.DistancesFrom(to)[from] == topology.Unreachable {
+		if components := p.Net.Components(); len(components) > 1 {
+			cause = "the network has " + p.Net.DescribeComponents(components)
+		}
+	}
+	return fmt.Errorf("%s: node %q cannot reach %q: %s", p.Net.Name, p.Net.NodeName(from), p.Net.NodeName(to), cause)
 }

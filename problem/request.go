@@ -80,12 +80,12 @@ func (r Request) Build() (*Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	model := r.model(source.Timing)
-	if model.Routes, err = r.routes(intact, net); err != nil {
-		return nil, err
-	}
 	collective, err := r.collective(source, net)
 	if err != nil {
+		return nil, err
+	}
+	model := r.model(source.Timing)
+	if model.Routes, err = r.routes(intact, net); err != nil {
 		return nil, err
 	}
 	return On(net, model, collective)
@@ -102,13 +102,15 @@ func (r Request) note(file string, notes ...string) {
 	}
 }
 
+func defaultTiming() *schedule.Timing { return &schedule.Timing{RouterDelay: 1, Flits: 1} }
+
 func (r Request) model(fromFile *schedule.Timing) schedule.Model {
 	m := schedule.Model{Switching: r.Switching, Ports: r.Ports, HalfDuplex: r.HalfDuplex, Routing: r.Routing, MaxHops: r.MaxHops}
 	if r.Switching == schedule.TDM {
 		m.Ports = cmp.Or(m.Ports, 1)
-		m.Timing = *cmp.Or(fromFile, &schedule.Timing{RouterDelay: 1, Flits: 1})
+		m.Timing = *cmp.Or(fromFile, defaultTiming())
 	} else if fromFile != nil {
-		r.note(r.Network, "its timing applies under --switching tdm; add --drain for Poseidon's rule")
+		r.note(r.Network, "Poseidon's timing applies only under --switching tdm; add --drain for its rule on the period")
 	}
 	if m.Ports == AllPorts {
 		m.Ports = 0

@@ -108,6 +108,7 @@ func (r Request) root(kind schedule.Kind, roster *roster) (int, error) {
 	return ranks[0], nil
 }
 
+// demands finds the traffic. A packet length that comes with it goes into the source's timing.
 func (r Request) demands(kind schedule.Kind, source *netfile.File, roster *roster) ([]schedule.Demand, error) {
 	given := min(1, len(r.Traffic)) + min(1, len(r.Permutation)) + min(1, len(r.Demands))
 	switch {
@@ -124,11 +125,15 @@ func (r Request) demands(kind schedule.Kind, source *netfile.File, roster *roste
 	case r.Permutation != "":
 		return pattern.Permutation(r.Permutation, len(roster.nodes), roster.sides())
 	case r.Traffic != "":
-		traffic, err := netfile.ReadTraffic(r.Traffic, len(roster.nodes), r.Quantum)
+		traffic, err := netfile.ReadTraffic(r.Traffic, len(roster.nodes), r.Quantum, roster.sides()...)
 		if err != nil {
 			return nil, err
 		}
 		r.note(r.Traffic, traffic.Notes...)
+		if traffic.Flits > 0 {
+			source.Timing = cmp.Or(source.Timing, defaultTiming())
+			source.Timing.Flits = traffic.Flits
+		}
 		return traffic.Demands, nil
 	}
 	return roster.demandsOf(source)

@@ -42,11 +42,11 @@ func (d Directory) Node(name string) (int, error) {
 	case len(d.net.Names) == 0:
 		return 0, fmt.Errorf("%s has no node %q: its nodes are 0 to %d", d.net.Name, name, d.net.Nodes-1)
 	}
-	return 0, fmt.Errorf("%s has no node %q: its nodes are %s", d.net.Name, name, Abridge(d.net.Nodes, d.net.NodeName))
+	return 0, fmt.Errorf("%s has no node %q: its nodes are %s", d.net.Name, name, abridge(d.net.Nodes, d.net.NodeName))
 }
 
-// Abridge quotes the first few of count names, for a message.
-func Abridge(count int, name func(i int) string) string {
+// abridge quotes the first few of count names, for a message.
+func abridge(count int, name func(i int) string) string {
 	const shown = 4
 	var quoted []string
 	for i := range min(count, shown) {

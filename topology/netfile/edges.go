@@ -2,6 +2,7 @@ package netfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/wormplan/wormplan/topology"
@@ -15,6 +16,9 @@ func readEdges(g *graph, text string) error {
 	}
 	if len(t.rows) == 0 {
 		return errorAt(0, "the file lists no links")
+	}
+	if nodes, ok := announcedNodes(t.rows); ok && len(t.rows) > nodes && !t.mentions(t.rows[0], 1) {
+		return errorAt(t.rows[0].line, "this line seems to count nodes and links: remove it, or pass --format rwa")
 	}
 	if len(t.preamble) > 0 {
 		g.note("the links start on line %d: what is above was taken as a heading", t.rows[0].line)
@@ -38,6 +42,14 @@ func readEdges(g *graph, text string) error {
 		g.pairDirections(stated)
 	}
 	return nil
+}
+
+// mentions reports whether any row from the first on has an end in common with r.
+func (t table) mentions(r row, first int) bool {
+	ends := []string{r.field(t.from), r.field(t.to)}
+	return slices.ContainsFunc(t.rows[first:], func(other row) bool {
+		return slices.Contains(ends, other.field(t.from)) || slices.Contains(ends, other.field(t.to))
+	})
 }
 
 var capacityAttribute = regexp.MustCompile(`['"]capacity['"]: *([^,}]*)`)
@@ -66,7 +78,7 @@ func (g *graph) capacities(t table) (capacities []int, stated bool, err error) {
 		capacity := 1
 		switch {
 		case meaning == "speed":
-			speeds[i], err = amount(r.line, "speed", text)
+			speeds[i], err = speed(r.line, text)
 		case text == "" || meaning == "ignore":
 		case meaning == "capacity" || named:
 			capacity, err = whole(r.line, "capacity", text, topology.MaxCapacity)

@@ -53,7 +53,19 @@ type format struct {
 	read func(g *graph, text string) error
 }
 
+// leadingComments matches the comments that may precede a DOT or GML graph.
+const leadingComments = `(?:\s|#.*\n|//.*\n|/\*(?s:.*?)\*/)*`
+
 var formats = []format{
+	{"graphml", []string{".graphml"}, regexp.MustCompile(`(?is)^\s*<.*\bgraphml[\s>]`), readGraphML},
+	{"poseidon", []string{".xml"}, regexp.MustCompile(`^\s*<(\?xml|!--|platform\s|topology\s)`), readPoseidon},
+	{"msccl", []string{".json"}, regexp.MustCompile(`^\s*\{\s*"`), readMSCCL},
+	{"dot", []string{".dot", ".gv"}, regexp.MustCompile(`(?i)^` + leadingComments + `(strict\s+)?(di)?graph\b\s*("[^"]*"|[^\s{\[]*)\s*\{`), readDOT},
+	{"gml", []string{".gml"}, regexp.MustCompile(`(?im)^\s*graph\s*\[`), readGML},
+	{"ibnetdiscover", []string{".topo"}, regexp.MustCompile(`(?im)^\s*(Switch|Ca|Hca|Rt)\s+\d+\s+"`), readInfiniBand},
+	{"nvidia-smi", nil, regexp.MustCompile(`(?im)^\s*GPU0\s+X(\s|$)`), readNvidiaSMI},
+	{"anynet", []string{".anynet"}, regexp.MustCompile(`(?im)^\s*(router|node) +\d+[ \t]+(router|node) +\d+`), readAnynet},
+	{"rwa", []string{".net"}, nil, readRWA},
 	{"edges", nil, regexp.MustCompile(``), readEdges},
 }
 
@@ -106,8 +118,8 @@ func formatOf(path, text string, options Options) (format, error) {
 	}
 	// The ending counts only when the content has no mark, so that a damaged
 	// file gets the error of its own format.
-	start, ending := text[:min(len(text), 1<<13)], strings.ToLower(filepath.Ext(path))
-	marked := slices.IndexFunc(formats, func(f format) bool { return f.mark.MatchString(start) })
+	start, ending := text[:min(len(text), 1<<14)], strings.ToLower(filepath.Ext(path))
+	marked := slices.IndexFunc(formats, func(f format) bool { return f.mark != nil && f.mark.MatchString(start) })
 	named := slices.IndexFunc(formats, func(f format) bool { return slices.Contains(f.endings, ending) })
 	if marked == len(formats)-1 && named >= 0 {
 		return formats[named], nil

@@ -16,26 +16,32 @@ const maxCount = 1 << 23
 // Traffic is what a traffic file or a task graph asks for.
 type Traffic struct {
 	Demands []schedule.Demand
+	// Flits is the length of a packet, or 0 if the file does not say.
+	Flits int
 	// Notes say what was rounded or dropped.
 	Notes []string
 }
 
 // ReadTraffic reads demands among a number of ranks: rows of source, destination
 // and an optional count. With a quantum above zero the third column is a
-// bandwidth, and each quantum of it, rounded up, is a message.
-func ReadTraffic(path string, ranks int, quantum float64) (*Traffic, error) {
+// bandwidth, and each quantum of it, rounded up, is a message. It also reads
+// Poseidon's communication XML, given the sides of the grid that the ranks form.
+func ReadTraffic(path string, ranks int, quantum float64, sides ...int) (*Traffic, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	traffic, err := parseTraffic(text, ranks, quantum)
+	traffic, err := parseTraffic(text, ranks, quantum, sides)
 	if err != nil {
 		return nil, inFile(path, err)
 	}
 	return traffic, nil
 }
 
-func parseTraffic(text string, ranks int, quantum float64) (*Traffic, error) {
+func parseTraffic(text string, ranks int, quantum float64, sides []int) (*Traffic, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "<") {
+		return parsePoseidonTraffic(text, sides)
+	}
 	t, err := readTable(text)
 	if err != nil {
 		return nil, err
