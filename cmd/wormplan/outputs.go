@@ -112,6 +112,9 @@ func (f *outputFlags) writeChecked(cmd *cobra.Command, plan *export.Checked, not
 		} else {
 			var paths []string
 			if paths, err = plan.Save(o.format, o.Options); err == nil {
+				if len(paths) > 2 {
+					paths = []string{fmt.Sprintf("%s and %d files beside it", paths[0], len(paths)-1)}
+				}
 				usage := strings.ReplaceAll(plan.Usage(o.format, o.Options), "\n", "\n  ")
 				fmt.Fprintf(notes, "Wrote %s\n  %s\n", strings.Join(paths, ", "), usage)
 			}
