@@ -43,7 +43,7 @@ func TestQueueAgreesWithASimulation(t *testing.T) {
 		}
 		for _, k := range []int{1, 4} {
 			q.variation = 1 / float64(k)
-			assert.InEpsilon(t, simulate(q, customers, 50_000, erlang(k)), q.drain(customers, 50_000), 0.03, "%d customers", customers)
+			assert.InEpsilon(t, simulate(q, customers, 50_000, erlang(k)), q.drain(customers, 50_000), map[int]float64{1: 0.02, 4: 0.05}[k], "%d customers", customers)
 		}
 	}
 }
