@@ -51,6 +51,15 @@ func (w *wiring) grid(g schedule.Grid) error {
 	return nil
 }
 
+// IsIntactGrid reports whether the network is exactly its Grid, with one capacity throughout.
+func (n *Network) IsIntactGrid() bool {
+	var intact wiring
+	return n.GridSize() == n.Nodes && intact.grid(*n.Grid) == nil &&
+		slices.EqualFunc(n.Channels, slices.Compact(intact.Channels), func(c, ideal schedule.Channel) bool {
+			return byEnds(c, ideal) == 0 && c.Capacity == n.Channels[0].Capacity
+		})
+}
+
 // chordalRing is a ring with a chord from each node, whose lengths repeat (LCF notation).
 func chordalRing(nodes int, chords ...int) func(*wiring, []int) error {
 	return func(w *wiring, _ []int) error {
