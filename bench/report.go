@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -23,6 +24,8 @@ type Report struct {
 	// Library names the implementation that is timed beside ours, if any.
 	Library string `json:"library,omitempty"`
 	Rows    []Row  `json:"rows"`
+	// LeftOut names the rows that would have needed too much memory.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // The operations that are no collective. They need no plan.
@@ -110,6 +113,9 @@ func (r *Report) WriteText(w io.Writer) error {
 			fmt.Fprint(out, "  ", row.Form)
 		}
 		fmt.Fprintln(out)
+	}
+	if len(r.LeftOut) > 0 {
+		fmt.Fprintf(out, "\nLeft out for lack of memory: %s.\n", strings.Join(r.LeftOut, ", "))
 	}
 	return out.Flush()
 }

@@ -109,6 +109,15 @@ func (c *Comm) Size() int { return c.size }
 // computation between calls can stop early.
 func (c *Comm) Context() context.Context { return c.ctx }
 
+// Meet returns when every rank has called it. Unlike [Barrier] it needs no
+// table: it is the transport's own way of keeping ranks in step.
+func (c *Comm) Meet() error {
+	if err := c.ready(); err != nil {
+		return err
+	}
+	return c.meet(Signature{kind: meetCode})
+}
+
 // A PanicError reports that a rank's function panicked.
 type PanicError struct {
 	Rank  int

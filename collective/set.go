@@ -141,7 +141,7 @@ func pick(choices []Choice, bytes int, inOrder bool) *Choice {
 	return best
 }
 
-// A kindCode is an index into schedule.Kinds, or leaveCode.
+// A kindCode is an index into schedule.Kinds, or one of the calls that need no table.
 type kindCode uint8
 
 const (
@@ -159,6 +159,7 @@ const (
 	kindCount
 	// leaveCode is the call that a rank makes when its function returns.
 	leaveCode = kindCount
+	meetCode  = kindCount + 1
 )
 
 func codeOf(kind schedule.Kind) kindCode { return kindCode(slices.Index(schedule.Kinds, kind)) }

@@ -111,8 +111,11 @@ func (s Signature) Mismatch(rank int, other Signature, peer int) error {
 
 // String says what a rank with this signature does.
 func (s Signature) String() string {
-	if s.kind >= leaveCode {
+	switch s.kind {
+	case leaveCode:
 		return "has returned"
+	case meetCode:
+		return "calls Meet"
 	}
 	if kind := schedule.Kinds[s.kind]; kind.Rooted() {
 		return fmt.Sprintf("calls %s (root %d)", kind, s.root)
