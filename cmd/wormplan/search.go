@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wormplan/wormplan/problem"
+	"github.com/wormplan/wormplan/schedule"
+	"github.com/wormplan/wormplan/search"
+	"github.com/wormplan/wormplan/wormhole"
+)
+
+func init() { register(newSearchCommand) }
+
+// A searchCommand holds the flags of one call of "wormplan search".
+type searchCommand struct {
+	*cobra.Command
+	problem *problemFlags
+	outputs *outputFlags
+	options search.Options
+	from    string
+	asJSON  bool
+	start   time.Time
+}
+
+func newSearchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "search NETWORK COLLECTIVE",
+		Short: "Find the shortest conflict-free plan, with a proved bound",
+		Long: `Evolve a plan until it meets the bound, or a limit ends the search. There is always a valid
+plan, also after Ctrl-C, and a long run saves its best plan as it goes.
+
+NETWORK is a family such as mesh:8x8 ('wormplan topo' lists them) or a file. COLLECTIVE is broadcast,
+scatter, gather, allgather, alltoall, traffic, reduce, reduce-scatter, allreduce, scan or barrier.`,
+		Example: `  wormplan search mesh:8x8 alltoall -o plan.json -o tables/mesh.go
+  wormplan search torus:4x4 allreduce --ports 1 --time 2s
+  wormplan search dgx1 allgather --switching store-forward --chunks 1-6 -o dgx1.json`,
+		GroupID: groupPlan,
+		Args:    exactArgs("NETWORK", "COLLECTIVE"),
+	}
+	s := &searchCommand{Command: cmd, problem: addProblemFlags(cmd), outputs: addOutputFlags(cmd)}
+	flags := cmd.Flags()
+	flags.DurationVar(&s.options.Time, "time", search.DefaultTime, "stop after this `duration`, which covers the bound too")
+	flags.Var(number(1, math.MaxInt32, func(n int) { s.options.Generations = n }), "generations", "stop after `N` generations; without --time, the clock then plays no part")
+	flags.Var(number(1, math.MaxInt32, func(n int) { s.options.Steps = n }), "steps", "stop at a plan of at most `N` steps, and exit with 3 if there is none")
+	flags.Int64Var(&s.options.Seed, "seed", 1, "the `number` that picks the random choices")
+	flags.Var(number(1, search.MaxIslands, func(n int) { s.options.Islands = n }), "islands", "evolve `N` populations in parallel (default: the number of cores)")
+	flags.StringVar(&s.from, "from", "", "go on from an earlier `PLAN.json` for the same problem")
+	flags.BoolVar(&s.asJSON, "json", false, "print the outcome as one JSON object")
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return s.run(args[0], args[1]) }
+	return cmd
+}
+
+func (s *searchCommand) run(network, collective string) error {
+	s.start = time.Now()
+	switch {
+	case s.options.Time <= 0:
+		return usageErrorf("--time must be above zero, as in 10s or 2m")
+	case s.asJSON && s.outputs.takesStdout():
+		return usageErrorf("--json and a plan cannot both go to standard output: give the plan a file with -o")
+	case s.options.Generations > 0 && !s.Flags().Changed("time"):
+		s.options.Time = 0
+	}
+	if s.problem.chunks.first != s.problem.chunks.last {
+		return s.runRange(network, collective)
+	}
+	p, err := s.problem.build(network, collective)
+	if err != nil {
+		return err
+	}
+	if err := s.outputs.validate(p.Spec()); err != nil {
+		return err
+	}
+	if s.from != "" {
+		if s.options.From, _, err = loadPlan(s.from); err != nil {
+			return err
+		}
+	}
+	plan, err := s.search(s.Context(), p)
+	if err != nil {
+		return err
+	}
+	outcome := newOutcome(plan, time.Since(s.start))
+	if !s.asJSON {
+		s.describe(plan, outcome)
+	}
+	if err := s.outputs.write(s.Command, plan, s.notes()); err != nil {
+		return err
+	}
+	if s.asJSON {
+		if err := printJSON(s.Command, outcome); err != nil {
+			return err
+		}
+	} else if len(s.outputs.paths) == 0 {
+		fmt.Fprintln(s.notes(), "Next: add -o plan.json to keep the plan, or -o table.go for a Go table.")
+	}
+	return s.checkGoal(plan)
+}
+
+func (s *searchCommand) search(ctx context.Context, p *problem.Problem) (*schedule.Plan, error) {
+	options := s.options
+	if options.Time > 0 {
+		options.Time = max(1, options.Time-time.Since(s.start))
+	}
+	watch := newWatcher(s.Command, s.outputs)
+	defer watch.clear()
+	options.Progress = watch.update
+	return search.Run(ctx, p, options)
+}
+
+// notes returns where text for people goes, which must not mix with data.
+func (s *searchCommand) notes() io.Writer {
+	switch {
+	case s.asJSON:
+		return io.Discard
+	case s.outputs.takesStdout():
+		return s.ErrOrStderr()
+	}
+	return s.OutOrStdout()
+}
+
+// An outcome is what --json prints.
+type outcome struct {
+	Steps     int     `json:"steps"`
+	Bound     int     `json:"bound"`
+	Optimal   bool    `json:"optimal"`
+	Seconds   float64 `json:"seconds"`
+	Reason    string  `json:"reason"`
+	Chunks    int     `json:"chunks"`
+	Transfers int     `json:"transfers"`
+	Hops      int     `json:"hops"`
+	Seed      int64   `json:"seed"`
+	Islands   int     `json:"islands"`
+}
+
+func newOutcome(plan *schedule.Plan, took time.Duration) outcome {
+	transfers, hops := schedule.Size(plan.Steps)
+	return outcome{
+		Steps: len(plan.Steps), Bound: plan.Bound.Steps, Optimal: plan.Optimal(), Reason: plan.Bound.Reason,
+		Seconds: took.Round(time.Microsecond).Seconds(), Chunks: plan.Collective.Chunks, Transfers: transfers, Hops: hops,
+		Seed: plan.Search.Seed, Islands: plan.Search.Islands,
+	}
+}
+
+func (s *searchCommand) describe(plan *schedule.Plan, o outcome) {
+	out := s.notes()
+	fmt.Fprintf(out, "%s on %s: %s (%d transfers, %d hops), found in %.2f s.\n",
+		plan.Collective.Kind, plan.Network.Name, stepCount(o.Steps), o.Transfers, o.Hops, o.Seconds)
+	switch {
+	case o.Steps == 0:
+		fmt.Fprintln(out, "This is optimal: there is nothing to send.")
+	case o.Optimal:
+		fmt.Fprintf(out, "This is optimal: %s.\n", o.Reason)
+	default:
+		fmt.Fprintf(out, "It may not be optimal. No plan has fewer than %s: %s.\n", stepCount(o.Bound), o.Reason)
+	}
+	if plan.Model.Switching == schedule.TDM && o.Steps > 0 {
+		fmt.Fprintln(out, wormhole.SummariseGuarantees(plan.Model.Timing, plan.Steps))
+	}
+}
+
+func (s *searchCommand) checkGoal(plan *schedule.Plan) error {
+	switch goal := s.options.Steps; {
+	case goal == 0 || len(plan.Steps) <= goal:
+		return nil
+	case plan.Bound.Steps > goal:
+		return exitError{fmt.Errorf("a plan of %s is proved impossible: %s", stepCount(goal), plan.Bound.Reason), exitNotReached}
+	default:
+		return exitError{fmt.Errorf("a plan of %s was not found in time: the best has %d, and the bound is %d", stepCount(goal), len(plan.Steps), plan.Bound.Steps), exitNotReached}
+	}
+}

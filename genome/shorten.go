@@ -1,0 +1,68 @@
+package genome
+
+import (
+	"context"
+
+	"github.com/wormplan/wormplan/fitness"
+)
+
+// Shorten returns a valid chromosome with no more steps and as few hops as about
+// work units find: each delivery in turn takes a shorter route if one is free.
+// The guide should be one without prices.
+func (w *Worker) Shorten(ctx context.Context, c *Chromosome, guide *Guide, work int) *Chromosome {
+	const forbidden = 4000
+	until := w.Work + work
+	var long []int32
+	for i, g := range c.genes {
+		if c.Fold.hops(c.usesOf(g)) > c.Fold.fewestHops(c.Fold.deliveries[g.orbit]) {
+			long = append(long, int32(i))
+		}
+	}
+	if len(long) == 0 || c.Overhead() > work {
+		return c
+	}
+	w.load(c, guide, fitness.Weights{Conflict: forbidden}, nil)
+	for improved := true; improved; {
+		improved = false
+		for _, g := range long {
+			if w.Work > until || ctx.Err() != nil {
+				break
+			}
+			improved = w.tryShorter(g) || improved
+		}
+	}
+	return w.store()
+}
+
+func (t *Task) fewestHops(d delivery) int {
+	if t.Spreads() {
+		return 1
+	}
+	anchor, far := t.ends(d)
+	return int(t.unit.from(anchor)[far])
+}
+
+func (w *Worker) tryShorter(g int32) bool {
+	live := &w.genes[g]
+	old, hops := live.gene, w.fold.hops(w.usesOf(g))
+	spare := hops - w.fold.fewestHops(w.fold.deliveries[live.orbit])
+	if spare == 0 {
+		return false
+	}
+	how := narrow
+	if spare > 2 && !w.fold.Spreads() {
+		how = wide
+	}
+	w.kept = append(w.kept[:0], w.usesOf(g)...)
+	w.lift(g)
+	w.reroute(g, how)
+	w.place(g, false)
+	if w.conflicts() == 0 && w.fold.hops(w.usesOf(g)) <= hops {
+		return w.fold.hops(w.usesOf(g)) < hops
+	}
+	w.lift(g)
+	live.step, live.position, live.sender = old.step, old.position, old.sender
+	w.setRoute(g, w.kept)
+	w.place(g, false)
+	return false
+}
