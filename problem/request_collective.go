@@ -112,8 +112,8 @@ func (r Request) root(kind schedule.Kind, roster *roster) (int, error) {
 func (r Request) demands(kind schedule.Kind, source *netfile.File, roster *roster) ([]schedule.Demand, error) {
 	given := min(1, len(r.Traffic)) + min(1, len(r.Permutation)) + min(1, len(r.Demands))
 	switch {
-	case r.Quantum != 0 && (r.Traffic == "" || !(r.Quantum > 0)):
-		return nil, fmt.Errorf("--quantum takes a bandwidth above 0, and applies to --traffic FILE")
+	case r.Quantum != 0 && r.Traffic == "":
+		return nil, fmt.Errorf("--quantum applies to the bandwidths in --traffic FILE")
 	case kind != schedule.Traffic && given > 0:
 		return nil, fmt.Errorf("--traffic and --permutation apply to the collective traffic, not to %s", kind)
 	case kind != schedule.Traffic:

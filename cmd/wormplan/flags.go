@@ -114,6 +114,9 @@ func (f *problemFlags) request(network, collective string) (problem.Request, err
 	if r.Switching != schedule.TDM && (r.RouterDelay != nil || r.LinkDelay != nil || r.Flits != nil || r.Drain) {
 		return r, usageErrorf("--router-delay, --link-delay, --flits and --drain need --switching tdm")
 	}
+	if !(r.Quantum >= 0) {
+		return r, usageErrorf("--quantum must be a bandwidth above 0")
+	}
 	if r.Traffic != "" && r.Permutation != "" {
 		return r, usageErrorf("give either --traffic or --permutation, not both")
 	}

@@ -3,6 +3,7 @@ package netfile
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wormplan/wormplan/topology"
@@ -17,7 +18,7 @@ func readEdges(g *graph, text string) error {
 	if len(t.rows) == 0 {
 		return errorAt(0, "the file lists no links")
 	}
-	if nodes, ok := announcedNodes(t.rows); ok && len(t.rows) > nodes && !t.mentions(t.rows[0], 1) {
+	if nodes, ok := announcedNodes(t.rows); ok && len(t.rows) > nodes && !t.firstRowIsLinked() {
 		return errorAt(t.rows[0].line, "this line seems to count nodes and links: remove it, or pass --format rwa")
 	}
 	if len(t.preamble) > 0 {
@@ -35,6 +36,7 @@ func readEdges(g *graph, text string) error {
 	if err != nil {
 		return err
 	}
+	g.tidyNumbers(t)
 	for i, r := range t.rows {
 		g.join(g.node(r.field(t.from)), g.node(r.field(t.to)), capacities[i], true)
 	}
@@ -44,10 +46,36 @@ func readEdges(g *graph, text string) error {
 	return nil
 }
 
-// mentions reports whether any row from the first on has an end in common with r.
-func (t table) mentions(r row, first int) bool {
-	ends := []string{r.field(t.from), r.field(t.to)}
-	return slices.ContainsFunc(t.rows[first:], func(other row) bool {
+// tidyNumbers respells nodes such as 3.0 and 3e+00, which spreadsheets and numpy
+// write for 3, if all nodes are whole numbers. It points out a lone word among them.
+func (g *graph) tidyNumbers(t table) {
+	var words []row
+	respelt := map[*string]string{}
+	for _, r := range t.rows {
+		for _, name := range []*string{&r.fields[t.from], &r.fields[t.to]} {
+			if strings.Trim(*name, "0123456789") == "" {
+				continue
+			}
+			if value, err := strconv.ParseFloat(*name, 64); err == nil && strings.ContainsAny(*name, ".+") && value == float64(int32(value)) {
+				respelt[name] = strconv.Itoa(int(value))
+			} else if words = append(words, row{r.line, []string{*name}}); len(words) > 1 {
+				return
+			}
+		}
+	}
+	if len(words) == 1 {
+		g.note("line %d names the node %q, though all other nodes are numbers", words[0].line, words[0].fields[0])
+		return
+	}
+	for name, number := range respelt {
+		*name = number
+	}
+}
+
+// firstRowIsLinked reports whether any later row has an end in common with the first.
+func (t table) firstRowIsLinked() bool {
+	ends := []string{t.rows[0].field(t.from), t.rows[0].field(t.to)}
+	return slices.ContainsFunc(t.rows[1:], func(other row) bool {
 		return slices.Contains(ends, other.field(t.from)) || slices.Contains(ends, other.field(t.to))
 	})
 }

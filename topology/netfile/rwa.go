@@ -42,5 +42,5 @@ func announcedNodes(rows []row) (nodes int, ok bool) {
 		return 0, false
 	}
 	nodes, err := whole(0, "", rows[0].fields[0], topology.MaxNodes)
-	return nodes, err == nil && rows[0].fields[1] == fmt.Sprint(len(rows)-1)
+	return nodes, err == nil && nodes > 0 && rows[0].fields[1] == fmt.Sprint(len(rows)-1)
 }

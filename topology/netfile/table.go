@@ -63,6 +63,9 @@ func readRows(text string) ([]row, error) {
 	}
 }
 
+// spreadsheetError matches a cell such as #REF!, which must not pass for a comment.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|(DIV/0|REF|VALUE|NUM|NULL)!|NAME\?)`)
+
 // withoutComment cuts a line at a # that starts a word outside quotes. It also
 // blanks the lines that other programs use as comments or to name a separator.
 func withoutComment(line string) string {
@@ -73,7 +76,7 @@ func withoutComment(line string) string {
 	quoted := false
 	for i := range len(line) {
 		quoted = quoted != (line[i] == '"')
-		if line[i] == '#' && !quoted && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t') {
+		if line[i] == '#' && !quoted && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t') && !spreadsheetError.MatchString(line[i:]) {
 			line = line[:i]
 			break
 		}
@@ -176,8 +179,8 @@ func readTable(text string) (table, error) {
 	}
 	// Words above a table of numbers are its title or header.
 	numeric := func(r row) bool { return len(r.fields) > 1 && allNumbers(r.fields[:2]) }
-	worded := func(r row) bool { return len(r.fields) > 1 && slices.ContainsFunc(r.fields[:2], isNumber) }
-	if first := slices.IndexFunc(top, numeric); first > 0 && !slices.ContainsFunc(top[:first], worded) &&
+	partlyNumeric := func(r row) bool { return isNumber(r.field(0)) || len(r.fields) == 2 && isNumber(r.fields[1]) }
+	if first := slices.IndexFunc(top, numeric); first > 0 && !slices.ContainsFunc(top[:first], partlyNumeric) &&
 		!slices.ContainsFunc(rows[first:], func(r row) bool { return !numeric(r) }) {
 		t := table{rows: rows[first:], to: 1, preamble: rows[:first]}
 		if last := rows[first-1]; len(last.fields) == len(rows[first].fields) {

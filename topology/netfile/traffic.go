@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/wormplan/wormplan/schedule"
@@ -39,6 +40,9 @@ func ReadTraffic(path string, ranks int, quantum float64, sides ...int) (*Traffi
 }
 
 func parseTraffic(text string, ranks int, quantum float64, sides []int) (*Traffic, error) {
+	if !(quantum >= 0) || math.IsInf(quantum, 0) {
+		return nil, fmt.Errorf("the quantum must be a bandwidth above 0, not %g", quantum)
+	}
 	if strings.HasPrefix(strings.TrimSpace(text), "<") {
 		return parsePoseidonTraffic(text, sides)
 	}
@@ -161,10 +165,18 @@ func parseRoutes(text string, net *topology.Network) ([][]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) == 0 {
-		return nil, errorAt(0, "the file lists no routes")
-	}
 	directory, visited := net.Directory(), make([]int, net.Nodes)
+	// A title or header names no node.
+	first := slices.IndexFunc(rows, func(r row) bool {
+		return slices.ContainsFunc(r.fields, func(name string) bool {
+			_, err := directory.Node(name)
+			return err == nil || isNumber(name)
+		})
+	})
+	if first < 0 {
+		return nil, errorAt(0, "the file lists no routes between nodes of %s", net.Name)
+	}
+	rows = rows[first:]
 	routes := make([][]int32, len(rows))
 	for i, r := range rows {
 		for hop, name := range r.fields {
