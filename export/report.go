@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 
-	"github.com/wormplan/wormplan/bound"
 	"github.com/wormplan/wormplan/export/layout"
 	"github.com/wormplan/wormplan/schedule"
 )
@@ -65,7 +64,7 @@ func writeReport(w *bufio.Writer, c *Checked, _ Options) error {
 		Unit: text.Unit, Layout: layout.Of(net), Radius: layout.Radius, Palette: palette,
 		Names: net.Names, Roles: c.nodeRoles(), Ranks: c.plan.Collective.Ranks, Channels: [][3]int{},
 		HopDelay: timing.HopDelay(), Flits: max(1, timing.Flits),
-		Cut: bound.Channels(c.problem, c.plan.Bound), Side: c.plan.Bound.Proof.Nodes,
+		Cut: c.bottleneck(), Side: c.plan.Bound.Proof.Nodes,
 		Steps: len(c.plan.Steps), Count: transfers, Hops: hops, Packed: c.packTransfers(),
 	}
 	for _, channel := range net.Channels {

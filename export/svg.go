@@ -8,7 +8,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/wormplan/wormplan/bound"
 	"github.com/wormplan/wormplan/export/layout"
 	"github.com/wormplan/wormplan/schedule"
 )
@@ -34,11 +33,11 @@ func init() {
 const svgStyle = `text{font-family:system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fill:#1f2633}
 .page{fill:#fff;stroke:#d9dee7}.note{fill:#5d6879}.labels text{font-size:10px;text-anchor:middle}
 .idle,.missing,.cut,.busy path{fill:none}.idle{stroke:#d9dee7;stroke-width:1.4}
-.missing{stroke:#e5534b;stroke-width:1.4;stroke-dasharray:2 4}.cut{stroke:#fbe7a6;stroke-width:10}
+.missing{stroke:#e5534b;stroke-width:1.4;stroke-dasharray:2 4}.cut{stroke:#fbe08a;stroke-width:10}
 .rank,.router,.failed{fill:#fff;stroke:#7b8698;stroke-width:1.3}.router{fill:#eceff4;stroke:#b4bcc9}
 .failed{stroke:#e5534b;stroke-dasharray:2 3}.holds{fill:#c9dffd;stroke:#2f81f7}
 @media (prefers-color-scheme:dark){text{fill:#e4e9f1}.page{fill:#141922;stroke:#2c3442}.note{fill:#97a2b4}
-.idle{stroke:#2f3847}.cut{stroke:#54461a}.rank,.failed{fill:#141922}.router{fill:#252d3a;stroke:#465163}.holds{fill:#1c4279}}`
+.idle{stroke:#2f3847}.cut{stroke:#7a6216}.rank,.failed{fill:#141922}.router{fill:#252d3a;stroke:#465163}.holds{fill:#1c4279}}`
 
 // picturedSteps returns the steps that fit one picture.
 func (c *Checked) picturedSteps(o Options) (first, count int) {
@@ -68,7 +67,7 @@ func writeSVG(w *bufio.Writer, c *Checked, o Options) error {
 	if err := c.hasStep(o.Step); err != nil {
 		return err
 	}
-	p := picture{c, layout.Of(c.problem.Net), w, c.holdings(), c.transferColours(), c.nodeRoles(), bound.Channels(c.problem, c.plan.Bound)}
+	p := picture{c, layout.Of(c.problem.Net), w, c.holdings(), c.transferColours(), c.nodeRoles(), c.bottleneck()}
 	first, count := c.picturedSteps(o)
 	const panelHeading = 18
 	panel := p.Size.Plus(layout.Point{Y: panelHeading})

@@ -76,6 +76,14 @@ func (c *Checked) caption() (caption, error) {
 	return text, nil
 }
 
+// bottleneck returns the channels that set the bound, or nil if marking them would single out nothing.
+func (c *Checked) bottleneck() []int {
+	if channels := bound.Channels(c.problem, c.plan.Bound); len(channels) < len(c.plan.Network.Channels) {
+		return channels
+	}
+	return nil
+}
+
 func (text caption) ruleList() string { return strings.Join(text.Rules, ", ") }
 
 func (c *Checked) stepUnit() string {

@@ -52,11 +52,12 @@ func gridAxes(sides []int, room float64) []Point {
 	axes = []Point{{X: depth.X * (layers + 0.5)}, {Y: -depth.Y * (layers + 1)}, depth}
 	block := Point{axes[0].X * float64(sides[0]), axes[1].Y * float64(sides[1])}
 	for _, side := range sides[3:] {
-		if block.X <= 1.5*block.Y {
-			axes = append(axes, Point{X: block.X + room/2})
+		// A slant keeps the links between blocks off the rows and columns within them.
+		if block.X <= 1.25*block.Y {
+			axes = append(axes, Point{block.X + room/2, 0.18 * block.X})
 			block.X = (block.X + room/2) * float64(side)
 		} else {
-			axes = append(axes, Point{Y: block.Y + room/2})
+			axes = append(axes, Point{0.18 * block.Y, block.Y + room})
 			block.Y = (block.Y + room/2) * float64(side)
 		}
 	}

@@ -97,7 +97,8 @@ func (s *sketch) fit(nodes []int) {
 		xx, xy, yy = xx+p.X*p.X, xy+p.X*p.Y, yy+p.Y*p.Y
 	}
 	// A disc of n nodes, each with a square of the side to itself, has a mean squared radius of n side²/2π.
-	side, n := max(1.3*linkLength, s.pitch+2*Radius), float64(len(nodes))
+	n := float64(len(nodes))
+	side := max(linkLength*min(2.2, 1+float64(len(s.net.Channels))/n/5), s.pitch+2*Radius)
 	scale := max(side, side*n/math.Sqrt(2*math.Pi*(xx+yy)))
 	axis := polar(scale, math.Atan2(2*xy, xx-yy)/2)
 	for _, node := range nodes {

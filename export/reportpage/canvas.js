@@ -14,7 +14,7 @@ const theme = {};
 
 function readTheme() {
   const probe = document.body.appendChild(document.createElement('i'));
-  for (const name of ['card', 'line', 'soft', 'text', 'note', 'accent', 'holds', 'cut', 'cut-strong', 'failed']) {
+  for (const name of ['card', 'line', 'soft', 'text', 'note', 'accent', 'holds', 'cut', 'side', 'cut-strong', 'failed']) {
     probe.style.color = `var(--${name})`;
     theme[name] = getComputedStyle(probe).color;
   }

@@ -2,8 +2,8 @@
 // are more of either than pixels, a pixel shows the mean of those that share it.
 
 class HeatMap {
-  static LEFT = 84;
-  static RIGHT = 86;
+  static LEFT = 72;
+  static RIGHT = 62;
   static BOTTOM = 18;
 
   /** @param {HTMLCanvasElement} canvas @param {Plan} plan */
@@ -15,12 +15,12 @@ class HeatMap {
     this.sort(true);
   }
 
-  /** @param {boolean} byLoad */
+  /** @param {boolean} byLoad whether the bottleneck, and then the busiest channels, come first */
   sort(byLoad) {
     const { load } = this.plan;
     /** The channel of each row. */
     this.rows = Array.from(load.keys());
-    if (byLoad) this.rows.sort((a, b) => load[b] - load[a] || Number(this.cut.has(b)) - Number(this.cut.has(a)));
+    if (byLoad) this.rows.sort((a, b) => Number(this.cut.has(b)) - Number(this.cut.has(a)) || load[b] - load[a]);
     this.layerFor = '';
   }
 
@@ -112,7 +112,7 @@ class HeatMap {
     Object.assign(pen, { font: `11px ${theme.font}`, fillStyle: theme.note, textAlign: 'center', textBaseline: 'middle' });
     const least = 56 * steps / width, power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
     const every = [1, 2, 5, 10].map((m) => m * power).find((n) => n >= least);
-    for (let s = 0; s < steps; s += every) pen.fillText(String(s), LEFT + (s + 0.5) * width / steps, height + 11);
+    for (let s = 0; (s + 0.5) * width / steps < width - 8; s += every) pen.fillText(String(s), LEFT + (s + 0.5) * width / steps, height + 11);
     pen.fillText('total use', LEFT + width + 5 + RIGHT / 2, height + 11);
     pen.textAlign = 'right';
     for (let row = Math.floor(6 * count / height); (row + 0.5) * height / count < height - 4; row += Math.ceil(15 * count / height)) {

@@ -88,7 +88,7 @@ class NetworkView {
   }
 
   /** @param {number} width in layout units @returns {number} that width, or as much more as keeps a line visible */
-  visible(width) { return Math.max(width, 0.45 * width / this.scale); }
+  visible(width) { return Math.max(width, 0.6 * width / this.scale); }
 
   /** @param {CanvasRenderingContext2D} pen @param {State} state */
   drawChannels(pen, state) {
@@ -115,7 +115,7 @@ class NetworkView {
   drawNodes(pen, state) {
     const side = new Set(state.mark ? this.plan.data.side : []);
     this.plan.data.roles.forEach((role, node) => {
-      const fill = side.has(node) ? theme.cut : role === 'router' ? theme.soft : theme.card;
+      const fill = side.has(node) ? theme.side : role === 'router' ? theme.soft : theme.card;
       this.drawNode(pen, node, fill, role === 'failed' ? theme.failed : side.has(node) ? theme['cut-strong'] : theme.note);
     });
   }
@@ -130,7 +130,7 @@ class NetworkView {
     pen.fill();
     pen.stroke();
     pen.setLineDash([]);
-    if (this.scale < 0.55) return; // too small to read
+    if (this.scale < 0.5) return; // too small to read
     const below = this.layout.labelsBelow, baseline = y + (below ? r + 11 : 3.6);
     Object.assign(pen, { font: `10px ${theme.font}`, textAlign: 'center', fillStyle: theme.text, strokeStyle: theme.card, lineWidth: 3, lineJoin: 'round' });
     if (below) pen.strokeText(label, x, baseline);

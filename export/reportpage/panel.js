@@ -8,11 +8,10 @@ class Panel {
     this.plan = plan;
     /** The transfer in each row of the list. @type {number[]} */
     this.listed = [];
-    const { count, hops, flits, steps, channels, cut, side, unit } = plan.data;
-    byId('transfer-count').textContent = count.toLocaleString('en');
-    byId('hop-count').textContent = hops.toLocaleString('en');
+    const { count, hops, flits, steps, channels, cut, side } = plan.data;
+    for (const number of document.querySelectorAll('.number')) number.textContent = Number(number.textContent).toLocaleString('en');
     byId('use').textContent = percent(hops * flits / plan.capacity / steps);
-    byId('map-note').textContent = `${quantity(channels.length, 'channel')}; colour is use. Click to go to a ${unit}.`;
+    byId('map-note').textContent = quantity(channels.length, 'channel');
     byId('position').max = Math.max(0, steps - 1);
     byId('speed').value = steps > 200 ? 30 : steps > 40 ? 8 : steps > 8 ? 2 : 1;
     if (!cut && !side) byId('mark-label')?.remove();
@@ -56,7 +55,14 @@ class Panel {
       transfers = transfers.filter((t) => plan.from(t) === state.node || plan.to(t) === state.node);
       title += ` at node ${plan.name(state.node)}`;
     }
-    this.drawList(title, transfers, 0, state, (t) => plan.messageName(t).replaceAll(' rank', ''));
+    this.drawList(title, transfers, 0, state, (t) => this.summary(t));
+  }
+
+  /** @param {number} t @returns {string} a transfer's length, and its message unless its two ends say it all */
+  summary(t) {
+    const { plan } = this, { ranks } = plan.data, hops = quantity(plan.route(t).length, 'hop');
+    const evident = plan.chunk[t] === 0 && ranks[plan.origin[t]] === plan.from(t) && ranks[plan.target[t]] === plan.to(t);
+    return evident ? hops : `${plan.messageName(t)}, ${hops}`;
   }
 
   /**
