@@ -91,10 +91,10 @@ func inNetwork(point string) string {
 
 // shows reports whether a canvas has a pixel of one of the theme's colours.
 func (b browserTab) shows(canvas, colour string) bool {
-	return "true" == b.ask(fmt.Sprintf(`{
+	return b.ask(fmt.Sprintf(`{
 		const c = byId(%q), [red, green, blue] = theme[%q].match(/\d+/g).map(Number);
 		const pixels = new Uint32Array(c.getContext('2d').getImageData(0, 0, c.width, c.height).data.buffer);
-		return pixels.includes((255 << 24 | blue << 16 | green << 8 | red) >>> 0); }`, canvas, colour))
+		return pixels.includes((255 << 24 | blue << 16 | green << 8 | red) >>> 0); }`, canvas, colour)) == "true"
 }
 
 func TestReportInABrowser(t *testing.T) {
@@ -141,7 +141,7 @@ func TestReportInABrowser(t *testing.T) {
 			b.press("b")
 			assert.False(b, b.shows("network", "cut") || b.shows("heat", "cut-strong"))
 			assert.Equal(b, "3,2,1,0,0,0", b.ask("heat.bins(1, 6).map((share) => Math.round(3 * share))"))
-			b.click("[heat.canvas, HeatMap.LEFT + heat.area[0] * 0.9, 5]")
+			b.click("[heat.canvas, heat.left + heat.area[0] * 0.9, 5]")
 			assert.Equal(b, "step 2 of 0–2", b.text("now"))
 			for scheme, card := range map[string]string{"dark": "rgb(20, 25, 34)", "light": "rgb(255, 255, 255)"} {
 				_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{

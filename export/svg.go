@@ -32,12 +32,13 @@ func init() {
 // The picture brings its own background, so it reads well on any page.
 const svgStyle = `text{font-family:system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fill:#1f2633}
 .page{fill:#fff;stroke:#d9dee7}.note{fill:#5d6879}.labels text{font-size:10px;text-anchor:middle}
+.below text{stroke:#fff;stroke-width:3;stroke-linejoin:round;paint-order:stroke}
 .idle,.missing,.cut,.busy path{fill:none}.idle{stroke:#d9dee7;stroke-width:1.4}
 .missing{stroke:#e5534b;stroke-width:1.4;stroke-dasharray:2 4}.cut{stroke:#fbe08a;stroke-width:10}
 .rank,.router,.failed{fill:#fff;stroke:#7b8698;stroke-width:1.3}.router{fill:#eceff4;stroke:#b4bcc9}
 .failed{stroke:#e5534b;stroke-dasharray:2 3}.holds{fill:#c9dffd;stroke:#2f81f7}
 @media (prefers-color-scheme:dark){text{fill:#e4e9f1}.page{fill:#141922;stroke:#2c3442}.note{fill:#97a2b4}
-.idle{stroke:#2f3847}.cut{stroke:#7a6216}.rank,.failed{fill:#141922}.router{fill:#252d3a;stroke:#465163}.holds{fill:#1c4279}}`
+.below text{stroke:#141922}.idle{stroke:#2f3847}.cut{stroke:#7a6216}.rank,.failed{fill:#141922}.router{fill:#252d3a;stroke:#465163}.holds{fill:#1c4279}}`
 
 // picturedSteps returns the steps that fit one picture.
 func (c *Checked) picturedSteps(o Options) (first, count int) {
@@ -85,7 +86,7 @@ func writeSVG(w *bufio.Writer, c *Checked, o Options) error {
 	top, left := 5*em, (width-panel.X*float64(columns))/2
 	panel.Y += em
 	height := top + panel.Y*float64(rows)
-	fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %.0f" width="%[1].0f" height="%[2].0f" role="img">`+"\n", width, height)
+	fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %.0f" width="%.0f" height="%.0f" role="img">`+"\n", width, height, width, height)
 	fmt.Fprintf(w, "<title>%s</title>\n<style>%s</style>\n", svgText(heading), svgStyle)
 	fmt.Fprintf(w, `<rect class="page" x="1" y="1" width="%.0f" height="%.0f" rx="%.0f"/>`+"\n", width-2, height-2, em)
 	fmt.Fprintf(w, `<text x="%.0f" y="%.0f" font-size="%.1f" font-weight="600">%s</text>`+"\n", 2*em, 2.6*em, 1.4*em, svgText(heading))
@@ -174,17 +175,18 @@ func (p *picture) informed(step int) map[int]bool {
 
 func (p *picture) drawNodes(informed map[int]bool) {
 	const r = layout.Radius
-	p.w.WriteString(`<g class="labels">` + "\n")
+	group, baseline := "labels", 3.5
+	if p.LabelsBelow {
+		group, baseline = "labels below", r+11
+	}
+	fmt.Fprintf(p.w, `<g class="%s">`+"\n", group)
 	for node, at := range p.Nodes {
-		class, corner, baseline := string(p.roles[node]), r, 3.5
+		class, corner := string(p.roles[node]), r
 		if informed[node] {
 			class += " holds"
 		}
 		if p.roles[node] == routerRole {
 			corner = r / 3
-		}
-		if p.LabelsBelow {
-			baseline = r + 11
 		}
 		fmt.Fprintf(p.w, `<rect class="%s" x="%.1f" y="%.1f" width="%d" height="%[4]d" rx="%d"/>`, class, at.X-r, at.Y-r, 2*r, corner)
 		fmt.Fprintf(p.w, `<text x="%.1f" y="%.1f">%s</text>`+"\n", at.X, at.Y+baseline, svgText(p.Labels[node]))

@@ -78,7 +78,7 @@ func (c *Checked) caption() (caption, error) {
 
 // bottleneck returns the channels that set the bound, or nil if marking them would single out nothing.
 func (c *Checked) bottleneck() []int {
-	if channels := bound.Channels(c.problem, c.plan.Bound); len(channels) < len(c.plan.Network.Channels) {
+	if channels := bound.Channels(c.problem, c.plan.Bound); len(channels) > 0 && len(channels) < len(c.plan.Network.Channels) {
 		return channels
 	}
 	return nil

@@ -89,6 +89,22 @@ func TestSVGDrawsEachTransferOnce(t *testing.T) {
 	assert.ErrorContains(t, err, fmt.Sprint("there is no step ", len(plan.Steps)))
 }
 
+func TestEveryKindOfPlanCanBeViewed(t *testing.T) {
+	for _, switching := range []schedule.Switching{schedule.Wormhole, schedule.StoreForward, schedule.TDM} {
+		for name, request := range everyCollective(problem.Request{Network: "leafspine:2,2,2", Switching: switching, HalfDuplex: true}) {
+			plan := randomPlan(t, request, 1)
+			elements, _ := parseSVG(t, plan, nil)
+			assert.Positive(t, elements["polygon"], name)
+			found := 0
+			for _, track := range traceTracks(t, plan) {
+				found += len(track)
+			}
+			_, hops := schedule.Size(plan.Steps)
+			assert.Equal(t, hops+len(plan.Steps), found, "slices of %s, %s", name, switching)
+		}
+	}
+}
+
 func TestSVGKeepsNamesAsText(t *testing.T) {
 	elements, text := parseSVG(t, markupPlan(t), nil)
 	assert.Zero(t, elements["script"]+elements["img"])

@@ -2,7 +2,6 @@
 // are more of either than pixels, a pixel shows the mean of those that share it.
 
 class HeatMap {
-  static LEFT = 72;
   static RIGHT = 62;
   static BOTTOM = 18;
 
@@ -10,6 +9,8 @@ class HeatMap {
   constructor(canvas, plan) {
     this.canvas = canvas;
     this.plan = plan;
+    /** The room for the rows' labels. Long names would not fit, and show under the pointer instead. */
+    this.left = plan.data.layout.labelsBelow ? 2 : 72;
     this.cut = new Set(plan.data.cut);
     this.layer = document.createElement('canvas');
     this.sort(true);
@@ -26,13 +27,13 @@ class HeatMap {
 
   /** @returns {[number, number]} the size of the cells' area, in CSS pixels */
   get area() {
-    return [Math.max(1, this.canvas.clientWidth - HeatMap.LEFT - HeatMap.RIGHT), Math.max(1, this.canvas.clientHeight - HeatMap.BOTTOM)];
+    return [Math.max(1, this.canvas.clientWidth - this.left - HeatMap.RIGHT), Math.max(1, this.canvas.clientHeight - HeatMap.BOTTOM)];
   }
 
   /** @param {MouseEvent} event @returns {?{step: number, channel: number}} the cell under the pointer */
   pick(event) {
     const [width, height] = this.area, { steps } = this.plan.data;
-    const step = Math.floor((event.offsetX - HeatMap.LEFT) / width * steps);
+    const step = Math.floor((event.offsetX - this.left) / width * steps);
     const channel = this.rows[Math.floor(event.offsetY / height * this.rows.length)];
     return step >= 0 && step < steps && channel !== undefined ? { step, channel } : null;
   }
@@ -51,9 +52,9 @@ class HeatMap {
     const pen = freshContext(this.canvas, clientWidth, clientHeight);
     pen.drawImage(this.layer, 0, 0, clientWidth, clientHeight);
     Object.assign(pen, { strokeStyle: theme.text, fillStyle: theme.text, lineWidth: 1.5 });
-    pen.strokeRect(HeatMap.LEFT + width * state.step / steps, 0.75, width / steps, height - 1.5);
+    pen.strokeRect(this.left + width * state.step / steps, 0.75, width / steps, height - 1.5);
     for (const step of new Set(state.followed.map((t) => this.plan.step[t]))) {
-      pen.fillRect(HeatMap.LEFT + width * step / steps, height + 1, Math.max(3, width / steps - 1), 3);
+      pen.fillRect(this.left + width * step / steps, height + 1, Math.max(3, width / steps - 1), 3);
     }
   }
 
@@ -78,7 +79,7 @@ class HeatMap {
 
   /** @param {CanvasRenderingContext2D} pen @param {boolean} mark */
   drawCells(pen, mark) {
-    const [width, height] = this.area, { steps } = this.plan.data, { LEFT, RIGHT } = HeatMap;
+    const [width, height] = this.area, { steps } = this.plan.data, { left } = this, { RIGHT } = HeatMap;
     const columns = Math.min(steps, Math.ceil(width)), rows = Math.min(this.rows.length, Math.ceil(height));
     const shares = this.bins(columns, rows), image = new ImageData(columns, rows);
     const parts = (/** @type {string} */ colour) => colour.match(/\d+/g).map(Number);
@@ -93,31 +94,32 @@ class HeatMap {
       }
       const [top, bottom] = [row, row + 1].map((edge) => Math.round(edge * height / rows));
       pen.fillStyle = theme.soft;
-      pen.fillRect(LEFT + width + 10, top, RIGHT - 10, bottom - top);
+      pen.fillRect(left + width + 10, top, RIGHT - 10, bottom - top);
       pen.fillStyle = ink;
-      pen.fillRect(LEFT + width + 10, top, (RIGHT - 10) * total / columns, bottom - top);
+      pen.fillRect(left + width + 10, top, (RIGHT - 10) * total / columns, bottom - top);
     }
     const cells = Object.assign(document.createElement('canvas'), { width: columns, height: rows });
     cells.getContext('2d').putImageData(image, 0, 0);
     pen.imageSmoothingEnabled = false;
-    pen.drawImage(cells, LEFT, 0, width, height);
+    pen.drawImage(cells, left, 0, width, height);
     pen.fillStyle = theme.card;
-    for (let s = 1; s < steps && width / steps >= 8; s++) pen.fillRect(Math.round(LEFT + s * width / steps), 0, 1, height);
-    for (let row = 1; row < rows && height / rows >= 5; row++) pen.fillRect(LEFT, Math.round(row * height / rows), width + RIGHT, 1);
+    for (let s = 1; s < steps && width / steps >= 8; s++) pen.fillRect(Math.round(left + s * width / steps), 0, 1, height);
+    for (let row = 1; row < rows && height / rows >= 5; row++) pen.fillRect(left, Math.round(row * height / rows), width + RIGHT, 1);
   }
 
   /** @param {CanvasRenderingContext2D} pen */
   drawAxes(pen) {
-    const [width, height] = this.area, { steps, channels, layout } = this.plan.data, { LEFT, RIGHT } = HeatMap, count = this.rows.length;
+    const [width, height] = this.area, { steps, channels, layout } = this.plan.data, { left } = this, { RIGHT } = HeatMap, count = this.rows.length;
     Object.assign(pen, { font: `11px ${theme.font}`, fillStyle: theme.note, textAlign: 'center', textBaseline: 'middle' });
     const least = 56 * steps / width, power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
     const every = [1, 2, 5, 10].map((m) => m * power).find((n) => n >= least);
-    for (let s = 0; (s + 0.5) * width / steps < width - 8; s += every) pen.fillText(String(s), LEFT + (s + 0.5) * width / steps, height + 11);
-    pen.fillText('total use', LEFT + width + 5 + RIGHT / 2, height + 11);
+    for (let s = 0; (s + 0.5) * width / steps < width - 8; s += every) pen.fillText(String(s), left + (s + 0.5) * width / steps, height + 11);
+    pen.fillText('total use', left + width + 5 + RIGHT / 2, height + 11);
+    if (layout.labelsBelow) return;
     pen.textAlign = 'right';
     for (let row = Math.floor(6 * count / height); (row + 0.5) * height / count < height - 4; row += Math.ceil(15 * count / height)) {
       const [from, to] = channels[this.rows[row]];
-      pen.fillText(`${layout.labels[from]} → ${layout.labels[to]}`, LEFT - 8, (row + 0.5) * height / count, LEFT - 8);
+      pen.fillText(`${layout.labels[from]} → ${layout.labels[to]}`, left - 8, (row + 0.5) * height / count, left - 8);
     }
   }
 }

@@ -19,6 +19,7 @@ class Panel {
     for (const name of ['origin', 'target']) {
       fields[name].disabled = fields[name].parentElement.hidden = plan[name][0] === NONE;
     }
+    fields.chunk.parentElement.hidden = plan.chunk.every((chunk) => chunk === 0) && !(fields.origin.disabled && fields.target.disabled);
     if (count) this.fillForm(0);
   }
 
