@@ -134,14 +134,7 @@ func (r Request) routes(intact, net *topology.Network) ([][]int32, error) {
 		return nil, err
 	}
 	listed := len(routes)
-	routes = slices.DeleteFunc(routes, func(path []int32) bool {
-		for i := 1; i < len(path); i++ {
-			if _, ok := net.Find(int(path[i-1]), int(path[i])); !ok {
-				return true
-			}
-		}
-		return false
-	})
+	routes = slices.DeleteFunc(routes, func(path []int32) bool { return !net.HasPath(path) })
 	if len(routes) == 0 {
 		return nil, fmt.Errorf("%s: the faults cut every route", r.Routes)
 	}
