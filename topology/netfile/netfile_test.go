@@ -197,21 +197,35 @@ func TestWrittenNetworksReadBack(t *testing.T) {
 	}
 }
 
-// FuzzParse requires of every reader either an error that names the file, or a network that fits a plan file.
+// parsesOrRefuses requires either a valid network or an error that names the file.
+func parsesOrRefuses(t *testing.T, format, text string) {
+	if !slices.Contains(Formats(), format) {
+		format = ""
+	}
+	file, err := Parse("input", text, Options{Format: format})
+	if err != nil {
+		require.True(t, strings.HasPrefix(err.Error(), "input:"), err)
+		return
+	}
+	_, err = topology.New(file.Net.Network)
+	require.NoError(t, err)
+}
+
+func TestDamageAtEveryByte(t *testing.T) {
+	for _, c := range fixtures {
+		text := fixture(t, c.file)
+		for i := range len(text) {
+			parsesOrRefuses(t, c.format, text[:i])
+			for _, damage := range []string{"", "0", "9", "-", " ", "\n", `"`, "[", "}", "\xff"} {
+				parsesOrRefuses(t, c.format, text[:i]+damage+text[i+1:])
+			}
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, c := range fixtures {
 		f.Add(c.format, fixture(f, c.file))
 	}
-	f.Fuzz(func(t *testing.T, format, text string) {
-		if !slices.Contains(Formats(), format) {
-			format = ""
-		}
-		file, err := Parse("input", text, Options{Format: format})
-		if err != nil {
-			require.True(t, strings.HasPrefix(err.Error(), "input:"), err)
-			return
-		}
-		_, err = topology.New(file.Net.Network)
-		require.NoError(t, err)
-	})
+	f.Fuzz(parsesOrRefuses)
 }
