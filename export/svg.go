@@ -22,6 +22,9 @@ func init() {
 			if o.Step != nil {
 				return fmt.Sprintf("It shows %s %d. Each transfer runs from a dot to an arrowhead.", c.stepUnit(), first)
 			}
+			if count == len(c.plan.Steps) {
+				return "It shows the whole plan. Each transfer runs from a dot to an arrowhead."
+			}
 			return fmt.Sprintf("It shows %d of %s. To draw any one, use 'wormplan export --step N'.", count, quantity(len(c.plan.Steps), c.stepUnit()))
 		},
 		accepts: drawable,

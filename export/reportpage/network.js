@@ -23,7 +23,7 @@ class NetworkView {
   /** @returns {number} CSS pixels for each unit of the layout */
   get scale() {
     const [width, height] = this.layout.size;
-    return this.zoom * Math.min(1.8, this.canvas.clientWidth / width, this.canvas.clientHeight / height);
+    return this.zoom * Math.min(1.6, this.canvas.clientWidth / width, this.canvas.clientHeight / height);
   }
 
   /** @param {MouseEvent} event @returns {Point} the point of the layout under the pointer */
@@ -93,7 +93,7 @@ class NetworkView {
   /** @param {CanvasRenderingContext2D} pen @param {State} state */
   drawChannels(pen, state) {
     const { cut, channels } = this.plan.data;
-    Object.assign(pen, { strokeStyle: theme.cut, lineWidth: 12 });
+    Object.assign(pen, { strokeStyle: theme.cut, lineWidth: 9 });
     for (const channel of (state.mark && cut) || []) pen.stroke(this.paths[channel]);
     pen.strokeStyle = theme.line;
     this.paths.forEach((path, c) => {
@@ -145,7 +145,7 @@ class NetworkView {
       if (followed.size) return followed.has(t);
       return state.node === NONE || plan.from(t) === state.node || plan.to(t) === state.node;
     };
-    for (const holding of state.held) {
+    for (const holding of followed.size ? [] : state.held) {
       if (!inFocus(holding.transfer)) this.drawHop(pen, holding, plan.colour(holding.transfer), 0.14, 2.6);
     }
     // The followed message's whole journey: its past in blue, and its future in grey.

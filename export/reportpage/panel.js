@@ -8,6 +8,7 @@ class Panel {
     this.plan = plan;
     /** The transfer in each row of the list. @type {number[]} */
     this.listed = [];
+    this.scrolledTo = '';
     const { count, hops, flits, steps, channels, cut, side } = plan.data;
     for (const number of document.querySelectorAll('.number')) number.textContent = Number(number.textContent).toLocaleString('en');
     byId('use').textContent = percent(hops * flits / plan.capacity / steps);
@@ -49,9 +50,15 @@ class Panel {
       const next = followed.findIndex((t) => plan.step[t] >= state.step), half = Panel.MOST_ROWS / 2;
       const start = Math.max(0, Math.min((next < 0 ? followed.length : next) - half, followed.length - 2 * half));
       this.drawList(plan.messageName(followed[0]), followed, start, state, (t) => `${unit} ${plan.step[t]}`);
+      // Scroll to the current step once, and then leave the list to the reader.
+      const list = byId('transfers'), row = list.children[next - start], place = `${followed[0]} ${state.step}`;
+      if (row && place !== this.scrolledTo) list.scrollTop = row.offsetTop - row.offsetHeight;
+      this.scrolledTo = place;
       return;
     }
-    let transfers = [...new Set(state.held.map((holding) => holding.transfer))], title = `${unit} ${state.step}`;
+    let transfers = [...new Set(state.held.map((holding) => holding.transfer))];
+    transfers.sort((a, b) => plan.from(a) - plan.from(b) || plan.to(a) - plan.to(b));
+    let title = `${unit} ${state.step}`;
     if (state.node !== NONE) {
       transfers = transfers.filter((t) => plan.from(t) === state.node || plan.to(t) === state.node);
       title += ` at node ${plan.name(state.node)}`;
