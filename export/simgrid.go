@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -87,11 +88,9 @@ func writeSimGrid(w *bufio.Writer, c *Checked, _ Options) error {
 		}
 		fmt.Fprintf(w, "  <link id=%q bandwidth=\"%dGBps\" latency=%q sharing_policy=\"SHARED\"/>\n", ids[resource], m.Capacity(resource), latency)
 	}
-	// Every route crosses this link, which holds one transfer to the speed of one of several parallel links.
-	w.WriteString(`  <link id="one-transfer" bandwidth="1GBps" latency="0s" sharing_policy="FATPIPE"/>` + "\n")
-
 	planned, _ := routeForEachPair(c.plan.Steps)
 	plain := classic.NewRouter(m)
+	var routes bytes.Buffer // they must follow all the links
 	for src, from := range m.Ranks {
 		for dst, to := range m.Ranks {
 			path, ok := planned[[2]int{from, to}]
@@ -101,13 +100,22 @@ func writeSimGrid(w *bufio.Writer, c *Checked, _ Options) error {
 			if path == nil {
 				continue
 			}
-			fmt.Fprintf(w, `  <route src=%q dst=%q symmetrical="NO"><link_ctn id="one-transfer"/>`, host(src), host(dst))
+			fmt.Fprintf(&routes, `  <route src=%q dst=%q symmetrical="NO">`, host(src), host(dst))
+			wide := true
 			for _, resource := range resourcesOnPath(m, path) {
-				w.WriteString(`<link_ctn id="` + ids[resource] + `"/>`)
+				routes.WriteString(`<link_ctn id="` + ids[resource] + `"/>`)
+				wide = wide && m.Capacity(resource) > 1
 			}
-			w.WriteString("</route>\n")
+			// A fat pipe holds each transfer to the speed of one of several parallel links.
+			// Routes cannot share one, since SimGrid would then slow the longer ones down.
+			if wide {
+				fmt.Fprintf(w, "  <link id=\"lane%d-%d\" bandwidth=\"1GBps\" latency=\"0s\" sharing_policy=\"FATPIPE\"/>\n", src, dst)
+				fmt.Fprintf(&routes, `<link_ctn id="lane%d-%d"/>`, src, dst)
+			}
+			routes.WriteString("</route>\n")
 		}
 	}
+	w.Write(routes.Bytes())
 	w.WriteString("</zone>\n</platform>\n")
 	return nil
 }
