@@ -28,6 +28,8 @@ type Series struct {
 	Line   bool
 }
 
+const maxMarksOnLine = 50
+
 // Add appends a point.
 func (s *Series) Add(x, y float64) { s.Points = append(s.Points, plotter.XY{X: x, Y: y}) }
 
@@ -55,8 +57,12 @@ func (p *Page) Chart(name string, c Chart) error {
 		if series.Line {
 			figure.Add(line)
 		}
-		figure.Add(marks)
-		figure.Legend.Add(series.Name, marks)
+		if !series.Line || len(series.Points) <= maxMarksOnLine {
+			figure.Add(marks)
+		}
+		if len(c.Series) > 1 {
+			figure.Legend.Add(series.Name, marks)
+		}
 	}
 	picture, err := figure.WriterTo(22*vg.Centimeter, 11*vg.Centimeter, "svg")
 	if err != nil {

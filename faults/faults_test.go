@@ -94,8 +94,8 @@ func TestClassesAndTheirSparePlans(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := build(t, c.request)
-			require.Len(t, classify(Links(p), symmetries(p)), c.links)
-			require.Len(t, classify(Nodes(p), symmetries(p)), c.nodes)
+			require.Len(t, Classify(p, Links(p)), c.links)
+			require.Len(t, Classify(p, Nodes(p)), c.nodes)
 			all := slices.Concat(Links(p), Nodes(p))
 			survey, err := NewSurvey(t.Context(), p, all, Options{Search: search.Options{Seed: 1, Generations: 2}})
 			require.NoError(t, err)
@@ -148,5 +148,24 @@ func TestSparesOfAnAllreduceAreValid(t *testing.T) {
 		_, err := problem.Of(spare.Plan)
 		require.NoError(t, err)
 		require.Equal(t, []int{spare.A}, spare.Plan.Network.Failed)
+	}
+}
+
+func TestRepairKeepsMostOfAPlanAndStaysNearTheBound(t *testing.T) {
+	options := search.Options{Seed: 1, Islands: 1, Generations: 200}
+	for _, collective := range []string{"allgather", "alltoall"} {
+		p := build(t, problem.Request{Network: "mesh:8x8", Collective: collective})
+		intact, err := search.Run(t.Context(), p, options)
+		require.NoError(t, err)
+		for _, fault := range []Fault{{0, 1}, {27, 28}} {
+			damaged, err := fault.Apply(p)
+			require.NoError(t, err)
+			mended, err := search.Repair(t.Context(), damaged, intact, options)
+			require.NoError(t, err)
+			require.NoError(t, damaged.Check(mended.Steps))
+			change := Compare(intact, mended)
+			require.GreaterOrEqual(t, 4*change.Kept, 3*change.Before(), "%s without %v", collective, fault)
+			require.LessOrEqual(t, 100*len(mended.Steps), 105*mended.Bound.Steps, "%s without %v", collective, fault)
+		}
 	}
 }

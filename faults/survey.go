@@ -104,7 +104,7 @@ type Options struct {
 // among the candidates. Every plan that it returns has passed the checker.
 func NewSurvey(ctx context.Context, p *problem.Problem, candidates []Fault, o Options) (*Survey, error) {
 	o.Search.Islands = cmp.Or(o.Search.Islands, 1)
-	s := &Survey{Classes: classify(candidates, symmetries(p)), problem: p, options: o.Search}
+	s := &Survey{Classes: Classify(p, candidates), problem: p, options: o.Search}
 	var lock sync.Mutex
 	done := 0
 	group, ctx := errgroup.WithContext(ctx)

@@ -133,9 +133,10 @@ type origin struct {
 	symmetry symmetry
 }
 
-// classify splits faults into their orbits under the generators.
-func classify(faults []Fault, generators []symmetry) []Class {
-	waiting := map[Fault]bool{}
+// Classify splits faults into the classes that p's symmetries make alike.
+// The classes have no plans yet.
+func Classify(p *problem.Problem, faults []Fault) []Class {
+	generators, waiting := symmetries(p), map[Fault]bool{}
 	for _, f := range faults {
 		waiting[f] = true
 	}

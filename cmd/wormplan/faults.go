@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -84,34 +86,33 @@ func (f *faultsFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	// The file comes first, since a closed pipe ends the program.
+	note, err := f.writeSpares(cmd.Context(), survey)
 	summary := summariseSurvey(survey)
 	if f.json {
-		err = printJSON(cmd, summary)
-	} else {
-		err = summary.print(cmd.OutOrStdout(), survey.Intact)
+		return errors.Join(err, printJSON(cmd, summary))
 	}
-	if err != nil || f.set.Path == "" {
-		return err
-	}
-	return f.writeSpares(cmd, survey)
+	err = errors.Join(err, summary.print(cmd.OutOrStdout(), survey.Intact))
+	fmt.Fprint(cmd.OutOrStdout(), note)
+	return err
 }
 
-func (f *faultsFlags) writeSpares(cmd *cobra.Command, survey *faults.Survey) error {
-	spares, err := survey.Spares(cmd.Context())
+func (f *faultsFlags) writeSpares(ctx context.Context, survey *faults.Survey) (note string, err error) {
+	if f.set.Path == "" {
+		return "", nil
+	}
+	spares, err := survey.Spares(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	choices := []export.Choice{{Name: "intact", Plan: survey.Intact}}
 	for _, spare := range spares {
 		choices = append(choices, export.Choice{Name: spare.Name(&survey.Intact.Network), Plan: spare.Plan})
 	}
 	if err := files.Write(f.set.Path, func(w io.Writer) error { return export.WriteGoSet(w, choices, f.set) }); err != nil {
-		return err
+		return "", err
 	}
-	if !f.json {
-		fmt.Fprintf(cmd.OutOrStdout(), "\nWrote %s: the intact plan and %d spares. Pick one with Named(%q).\n", f.set.Path, len(spares), choices[len(choices)-1].Name)
-	}
-	return nil
+	return fmt.Sprintf("\nWrote %s: the intact plan and %d spares. Pick one with Named(%q).\n", f.set.Path, len(spares), choices[len(choices)-1].Name), nil
 }
 
 type surveySummary struct {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"time"
@@ -71,18 +72,21 @@ func (f *repairFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	summary := repairSummary{newOutcome(mended, time.Since(start)), len(old.Steps), faults.Compare(old, mended)}
-	notes := cmd.OutOrStdout()
-	if f.json {
-		if err := f.outputs.write(cmd, mended, io.Discard); err != nil {
-			return err
-		}
+	// The files come first, since a closed pipe ends the program.
+	var notes bytes.Buffer
+	summary.print(&notes)
+	if err := f.outputs.write(cmd, mended, &notes); err != nil {
+		return err
+	}
+	switch {
+	case f.json:
 		return printJSON(cmd, summary)
+	case f.outputs.takesStdout():
+		_, err = notes.WriteTo(cmd.ErrOrStderr())
+	default:
+		_, err = notes.WriteTo(cmd.OutOrStdout())
 	}
-	if f.outputs.takesStdout() {
-		notes = cmd.ErrOrStderr()
-	}
-	summary.print(notes)
-	return f.outputs.write(cmd, mended, notes)
+	return err
 }
 
 func (s repairSummary) print(w io.Writer) {
