@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wormplan/wormplan/collective"
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -163,7 +164,7 @@ func (b *benchmark) emptyRows(operation string) []Row {
 			total += (send + recv) * size
 		}
 		if total > b.Memory {
-			b.report.LeftOut = append(b.report.LeftOut, fmt.Sprintf("%s at %v", operation, Size(size)))
+			b.report.LeftOut = append(b.report.LeftOut, fmt.Sprintf("%s at %v", operation, units.FormatBytes(int64(size))))
 		} else {
 			rows = append(rows, Row{Operation: operation, Bytes: size})
 		}

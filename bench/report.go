@@ -3,11 +3,14 @@ package bench
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/wormplan/wormplan/internal/units"
 )
 
 // A Report is the outcome of a benchmark. Its JSON form is what "wormplan bench
@@ -64,6 +67,13 @@ type Timing struct {
 	Spread float64 `json:"spread"`
 }
 
+// WriteJSON writes the report as one object.
+func (r *Report) WriteJSON(w io.Writer) error {
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	return out.Encode(r)
+}
+
 // WriteCSV writes a line for each row, under a header. The last column is empty
 // unless a library was timed.
 func (r *Report) WriteCSV(w io.Writer) error {
@@ -105,7 +115,7 @@ func (r *Report) WriteText(w io.Writer) error {
 			}
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintf(out, "%s\t%d\t%d\t%d\t%.2f\t%.2f\t%.2f\t%.0f%%\t", Size(row.Bytes), row.Steps, row.WarmUp, row.Iterations, row.Median, row.Min, row.Max, 100*row.Spread)
+		fmt.Fprintf(out, "%s\t%d\t%d\t%d\t%.2f\t%.2f\t%.2f\t%.0f%%\t", units.FormatBytes(int64(row.Bytes)), row.Steps, row.WarmUp, row.Iterations, row.Median, row.Min, row.Max, 100*row.Spread)
 		if row.Library != nil {
 			fmt.Fprintf(out, "%.2f\t%.2f\t", row.Library.Median, row.Median/row.Library.Median)
 		}

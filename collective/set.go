@@ -37,11 +37,18 @@ type Choice struct {
 	Then *Table
 }
 
-var composedForms = map[[2]schedule.Kind]schedule.Kind{
-	{schedule.Scatter, schedule.Allgather}:       schedule.Broadcast,
-	{schedule.Gather, schedule.Broadcast}:        schedule.Allgather,
-	{schedule.Reduce, schedule.Broadcast}:        schedule.Allreduce,
-	{schedule.ReduceScatter, schedule.Allgather}: schedule.Allreduce,
+// Composes returns the collective that first and then stand for as a [Choice],
+// or false if they are no composed form.
+func Composes(first, then schedule.Kind) (schedule.Kind, bool) {
+	switch [2]schedule.Kind{first, then} {
+	case [2]schedule.Kind{schedule.Scatter, schedule.Allgather}:
+		return schedule.Broadcast, true
+	case [2]schedule.Kind{schedule.Gather, schedule.Broadcast}:
+		return schedule.Allgather, true
+	case [2]schedule.Kind{schedule.Reduce, schedule.Broadcast}, [2]schedule.Kind{schedule.ReduceScatter, schedule.Allgather}:
+		return schedule.Allreduce, true
+	}
+	return "", false
 }
 
 func (t *Table) choices() Set { return Set{{Table: t}} }
@@ -81,7 +88,7 @@ func (c Choice) Serves() (kind schedule.Kind, root int, err error) {
 		return "", 0, err
 	}
 	second := c.Then.Collective()
-	kind, known := composedForms[[2]schedule.Kind{first.Kind, second.Kind}]
+	kind, known := Composes(first.Kind, second.Kind)
 	switch {
 	case !known:
 		return "", 0, fmt.Errorf("%s then %s is no composed form", first.Kind, second.Kind)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wormplan/wormplan/bench"
 	"github.com/wormplan/wormplan/collective"
 	"github.com/wormplan/wormplan/collective/trial"
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -26,10 +26,9 @@ func newRunCommand() *cobra.Command {
   mpirun -n 16 wormplan run plan.json --transport mpi`,
 		Args: exactArgs("PLAN.json"),
 	}
-	runtime := addRuntimeFlags(cmd)
-	var size bench.Size
-	cmd.Flags().Var(&size, "size", "the `SIZE` of a block of data, rounded up to 8 bytes")
-	cmd.Flags().Lookup("size").DefValue = "1 KiB, or less for a very large plan"
+	how := addRuntimeFlags(cmd)
+	size := int64(1 << 10)
+	cmd.Flags().Var(byteSize(&size), "size", "the `SIZE` of a block of data, rounded up to 8 bytes; a very large plan defaults to less")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as one JSON object")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, _, err := loadPlan(args[0])
@@ -44,7 +43,7 @@ func newRunCommand() *cobra.Command {
 		if !cmd.Flags().Changed("size") {
 			length = trial.DefaultLength(table)
 		}
-		return runtime.with(func(job runtimeJob) error {
+		return how.with(func(job runtimeJob) error {
 			began := time.Now()
 			if err := trial.Run(cmd.Context(), table, length, job.Options); err != nil || !job.prints {
 				return err
@@ -54,12 +53,12 @@ func newRunCommand() *cobra.Command {
 			if *asJSON {
 				return printJSON(cmd, map[string]any{
 					"collective": plan.Collective.Kind, "ranks": table.Ranks(), "steps": len(plan.Steps), "transfers": transfers,
-					"block_bytes": length * trial.ElementSize, "transport": runtime.transport, "free_running": runtime.freeRunning,
+					"block_bytes": length * trial.ElementSize, "transport": how.transport, "free_running": how.freeRunning,
 					"correct": true, "seconds": seconds,
 				})
 			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Ran %v with %d ranks (%s): %d steps, %d transfers, blocks of %v.\nEvery rank's result is correct.\n",
-				table, table.Ranks(), runtime.transport, len(plan.Steps), transfers, bench.Size(length*trial.ElementSize))
+				table, table.Ranks(), how.transport, len(plan.Steps), transfers, units.FormatBytes(int64(length*trial.ElementSize)))
 			return err
 		})
 	}

@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wormplan/wormplan/bench"
 	"github.com/wormplan/wormplan/collective"
 )
 
@@ -18,6 +20,10 @@ type runtimeFlags struct {
 // A runtimeJob is this process's part in a run.
 type runtimeJob struct {
 	collective.Options
+	// ranks is the number that suits the job: one for each process or processor.
+	ranks int
+	// library is the transport's own collectives, if it has any.
+	library bench.Library
 	// prints is true in exactly one of a job's processes.
 	prints bool
 }
@@ -42,7 +48,7 @@ func (f *runtimeFlags) with(work func(runtimeJob) error) error {
 	}
 	switch f.transport = strings.ToLower(f.transport); f.transport {
 	case "in-process":
-		return run(runtimeJob{prints: true})
+		return run(runtimeJob{ranks: max(2, runtime.GOMAXPROCS(0)), prints: true})
 	case "mpi":
 		return withMPI(run)
 	}
