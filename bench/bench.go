@@ -50,7 +50,7 @@ type Config struct {
 type Library interface {
 	Library() string
 	// TimeLibrary returns the time that this rank spends in that many calls.
-	TimeLibrary(operation string, send, recv []float64, length, iterations int) time.Duration
+	TimeLibrary(operation string, send, recv []float64, length, root, iterations int) time.Duration
 }
 
 const (

@@ -30,7 +30,7 @@ type steadyLibrary struct{}
 
 func (steadyLibrary) Library() string { return "steady" }
 
-func (steadyLibrary) TimeLibrary(_ string, _, _ []float64, _, iterations int) time.Duration {
+func (steadyLibrary) TimeLibrary(_ string, _, _ []float64, _, _, iterations int) time.Duration {
 	time.Sleep(time.Duration(iterations) * 10 * time.Microsecond)
 	return time.Duration(iterations) * 10 * time.Microsecond
 }

@@ -36,7 +36,7 @@ func (m *measurement) run() (Row, error) {
 			if err := m.Meet(); err != nil {
 				return 0, err
 			}
-			return m.library.TimeLibrary(m.operation, m.send, m.recv, m.length, n), nil
+			return m.library.TimeLibrary(m.operation, m.send, m.recv, m.length, m.root, n), nil
 		}})
 	}
 	for _, c := range contenders {

@@ -187,7 +187,7 @@ func TestFreeRunningFollowsDataAlone(t *testing.T) {
 
 func TestImportsNoOtherModule(t *testing.T) {
 	const module = "github.com/wormplan/wormplan/"
-	allowed := " collective collective_test collective.test collective/trial collective/transporttest internal/randomplan pattern schedule "
+	allowed := " collective collective_test collective.test collective/trial collective/transporttest examples/tables internal/randomplan pattern schedule "
 	listing, err := exec.Command("go", "list", "-deps", "-test", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
 	if err != nil {
 		t.Fatal(err)

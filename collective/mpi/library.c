@@ -18,15 +18,15 @@
 		return seconds;                              \
 	}
 
-double time_library(const char *operation, double *send, double *recv, int n, int iterations) {
+double time_library(const char *operation, double *send, double *recv, int n, int root, int iterations) {
 	double seconds = 0;
 	TIME_COLLECTIVE("barrier", MPI_Barrier(ALL))
-	TIME_COLLECTIVE("broadcast", MPI_Bcast(recv, n, MPI_DOUBLE, 0, ALL))
-	TIME_COLLECTIVE("scatter", MPI_Scatter(send, n, MPI_DOUBLE, recv, n, MPI_DOUBLE, 0, ALL))
-	TIME_COLLECTIVE("gather", MPI_Gather(send, n, MPI_DOUBLE, recv, n, MPI_DOUBLE, 0, ALL))
+	TIME_COLLECTIVE("broadcast", MPI_Bcast(recv, n, MPI_DOUBLE, root, ALL))
+	TIME_COLLECTIVE("scatter", MPI_Scatter(send, n, MPI_DOUBLE, recv, n, MPI_DOUBLE, root, ALL))
+	TIME_COLLECTIVE("gather", MPI_Gather(send, n, MPI_DOUBLE, recv, n, MPI_DOUBLE, root, ALL))
 	TIME_COLLECTIVE("allgather", MPI_Allgather(send, n, MPI_DOUBLE, recv, n, MPI_DOUBLE, ALL))
 	TIME_COLLECTIVE("alltoall", MPI_Alltoall(send, n, MPI_DOUBLE, recv, n, MPI_DOUBLE, ALL))
-	TIME_COLLECTIVE("reduce", MPI_Reduce(send, recv, n, MPI_DOUBLE, MPI_SUM, 0, ALL))
+	TIME_COLLECTIVE("reduce", MPI_Reduce(send, recv, n, MPI_DOUBLE, MPI_SUM, root, ALL))
 	TIME_COLLECTIVE("reduce-scatter", MPI_Reduce_scatter_block(send, recv, n, MPI_DOUBLE, MPI_SUM, ALL))
 	TIME_COLLECTIVE("allreduce", MPI_Allreduce(send, recv, n, MPI_DOUBLE, MPI_SUM, ALL))
 	TIME_COLLECTIVE("scan", MPI_Scan(send, recv, n, MPI_DOUBLE, MPI_SUM, ALL))

@@ -33,4 +33,4 @@ envelope look(MPI_Comm comm, int peer, int tag, int polls);
 // take receives a message that look has claimed.
 void take(envelope e, uintptr_t data);
 
-double time_library(const char *operation, double *send, double *recv, int length, int iterations);
+double time_library(const char *operation, double *send, double *recv, int length, int root, int iterations);

@@ -92,9 +92,9 @@ func (w *World) Library() string {
 
 // TimeLibrary times the MPI library's own version of an operation, as package
 // bench times ours. The buffers must be large enough for blocks of length elements.
-func (w *World) TimeLibrary(operation string, send, recv []float64, length, iterations int) time.Duration {
+func (w *World) TimeLibrary(operation string, send, recv []float64, length, root, iterations int) time.Duration {
 	name := C.CString(operation)
 	defer C.free(unsafe.Pointer(name))
-	seconds := C.time_library(name, (*C.double)(unsafe.SliceData(send)), (*C.double)(unsafe.SliceData(recv)), C.int(length), C.int(iterations))
+	seconds := C.time_library(name, (*C.double)(unsafe.SliceData(send)), (*C.double)(unsafe.SliceData(recv)), C.int(length), C.int(root), C.int(iterations))
 	return time.Duration(seconds * 1e9)
 }
