@@ -72,6 +72,11 @@ func (b browserTab) ask(expression string) string {
 	return answer
 }
 
+func (b browserTab) await(condition string) {
+	b.Helper()
+	b.do(chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingTimeout(time.Minute)))
+}
+
 func (b browserTab) text(id string) string { return b.ask("byId('" + id + "').textContent") }
 
 func (b browserTab) press(keys string) { b.do(chromedp.KeyEvent(keys)) }
@@ -112,7 +117,7 @@ func TestReportInABrowser(t *testing.T) {
 			assert.True(b, picture != b.ask("network.canvas.toDataURL()"), "the picture changes")
 			b.ask("byId('speed').value = 30")
 			b.press(" ")
-			b.do(chromedp.Poll[chromedp.Void]("byId('play').textContent === 'Play' && state.step === 14", chromedp.WithPollingTimeout(time.Minute)))
+			b.await("byId('play').textContent === 'Play' && state.step === 14")
 		},
 		"following a message": func(b browserTab) {
 			b.load(ring)
@@ -147,7 +152,7 @@ func TestReportInABrowser(t *testing.T) {
 				_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 					Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 				require.NoError(b, err)
-				assert.Equal(b, card, b.ask("theme.card"))
+				b.await("theme.card === '" + card + "'")
 				assert.True(b, b.shows("network", "card"), scheme)
 			}
 		},

@@ -4,6 +4,7 @@ const plan = new Plan(JSON.parse(byId('data').textContent));
 const network = new NetworkView(byId('network'), plan);
 const heat = new HeatMap(byId('heat'), plan);
 const panel = new Panel(plan);
+const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 const lastStep = Math.max(0, plan.data.steps - 1);
 
 /** @type {State} */
@@ -65,7 +66,7 @@ function firstHopStep(t) { return (plan.step[t] + plan.data.hopDelay) % plan.dat
 
 function switchTheme() {
   const root = document.documentElement.style;
-  const dark = root.colorScheme ? root.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  const dark = root.colorScheme ? root.colorScheme === 'dark' : prefersDark.matches;
   root.colorScheme = dark ? 'light' : 'dark';
   restyle();
 }
@@ -200,7 +201,7 @@ listenToHeatMap();
 for (const element of [network.canvas, heat.canvas, byId('transfers')]) {
   element.onpointerleave = (event) => { showTip(event, ''); update({ hovered: NONE }); };
 }
-matchMedia('(prefers-color-scheme: dark)').onchange = restyle;
+prefersDark.onchange = restyle;
 new ResizeObserver(() => update()).observe(network.canvas);
 readTheme();
 follow([]);

@@ -7,7 +7,10 @@ class NetworkView {
     this.canvas = canvas;
     this.plan = plan;
     this.layout = plan.data.layout;
-    this.paths = (this.layout.tracks ?? []).map((track) => new Path2D(track.path));
+    this.paths = this.layout.tracks.map((track) => new Path2D(track.path));
+    const length = this.layout.tracks.reduce((sum, { tail, head }) => sum + Math.hypot(head[0] - tail[0], head[1] - tail[1]), 1);
+    /** The width beyond which the lines of a dense network would blot out the picture. */
+    this.widest = 0.4 * this.layout.size[0] * this.layout.size[1] / length;
     this.below = document.createElement('canvas');
     this.above = document.createElement('canvas');
     this.layersFor = '';
@@ -90,6 +93,9 @@ class NetworkView {
   /** @param {number} width in layout units @returns {number} that width, or as much more as keeps a line visible */
   visible(width) { return Math.max(width, 0.6 * width / this.scale); }
 
+  /** @param {number} width @returns {number} the width of a line that is one of many */
+  crowded(width) { return Math.min(this.visible(width), this.widest * width / 2.6); }
+
   /** @param {CanvasRenderingContext2D} pen @param {State} state */
   drawChannels(pen, state) {
     const { cut, channels } = this.plan.data;
@@ -97,7 +103,7 @@ class NetworkView {
     for (const channel of (state.mark && cut) || []) pen.stroke(this.paths[channel]);
     pen.strokeStyle = theme.line;
     this.paths.forEach((path, c) => {
-      pen.lineWidth = this.visible(channels[c][2] > 1 ? 2.8 : 1.4);
+      pen.lineWidth = this.crowded(channels[c][2] > 1 ? 2.8 : 1.4);
       pen.stroke(path);
     });
     Object.assign(pen, { strokeStyle: theme.failed, lineWidth: this.visible(1.4) });
@@ -106,7 +112,7 @@ class NetworkView {
     pen.setLineDash([]);
     pen.strokeStyle = theme.accent;
     for (const [c, load] of state.load ? this.plan.load.entries() : []) {
-      Object.assign(pen, { globalAlpha: load, lineWidth: this.visible(1.5 + 3.5 * load) });
+      Object.assign(pen, { globalAlpha: load, lineWidth: this.crowded(1.5 + 3.5 * load) });
       pen.stroke(this.paths[c]);
     }
   }
@@ -123,7 +129,7 @@ class NetworkView {
   /** @param {CanvasRenderingContext2D} pen @param {number} node @param {string} fill @param {string} outline */
   drawNode(pen, node, fill, outline) {
     const { radius: r, roles } = this.plan.data, [x, y] = this.layout.nodes[node], label = this.layout.labels[node];
-    Object.assign(pen, { fillStyle: fill, strokeStyle: outline, lineWidth: 1.2, globalAlpha: 1 });
+    Object.assign(pen, { fillStyle: fill, strokeStyle: outline, lineWidth: this.visible(1.2), globalAlpha: 1 });
     pen.setLineDash(roles[node] === 'failed' ? [2, 3] : []);
     pen.beginPath();
     pen.roundRect(x - r, y - r, 2 * r, 2 * r, roles[node] === 'router' ? r / 3 : r);
@@ -146,7 +152,7 @@ class NetworkView {
       return state.node === NONE || plan.from(t) === state.node || plan.to(t) === state.node;
     };
     for (const holding of followed.size ? [] : state.held) {
-      if (!inFocus(holding.transfer)) this.drawHop(pen, holding, plan.colour(holding.transfer), 0.14, 2.6);
+      if (!inFocus(holding.transfer)) this.drawHop(pen, holding, plan.colour(holding.transfer), 0.14, this.crowded(2.6));
     }
     // The followed message's whole journey: its past in blue, and its future in grey.
     for (const t of state.hovered === NONE ? followed : [...followed, state.hovered]) {
@@ -154,10 +160,10 @@ class NetworkView {
       const past = plan.step[t] <= state.step;
       plan.route(t).forEach((channel, k, route) => {
         const hop = { channel, first: k === 0, last: k === route.length - 1, lane: 0 };
-        this.drawHop(pen, hop, past ? theme.accent : theme.note, past ? 0.6 : 0.45, 1.8);
+        this.drawHop(pen, hop, past ? theme.accent : theme.note, past ? 0.6 : 0.45, this.visible(1.8));
       });
     }
-    const width = followed.size || state.hovered !== NONE ? 3.8 : 2.6;
+    const width = followed.size || state.hovered !== NONE || state.node !== NONE ? this.visible(3.6) : this.crowded(2.6);
     for (const holding of state.held) {
       if (inFocus(holding.transfer)) this.drawHop(pen, holding, plan.colour(holding.transfer), 1, width);
     }
@@ -169,10 +175,10 @@ class NetworkView {
    */
   drawHop(pen, hop, colour, alpha, width) {
     const { tail, head, heading: [dx, dy], lane } = this.layout.tracks[hop.channel];
-    const size = this.visible(1) * (0.5 + width / 5.2);
+    const size = 0.5 + width / 5.2;
     pen.strokeStyle = pen.fillStyle = colour;
     pen.globalAlpha = alpha;
-    pen.lineWidth = this.visible(width);
+    pen.lineWidth = width;
     if (hop.lane) pen.translate(lane[0] * hop.lane, lane[1] * hop.lane);
     pen.stroke(this.paths[hop.channel]);
     // A packet in flight holds a channel or two, so each shows its direction.

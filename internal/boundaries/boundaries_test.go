@@ -34,7 +34,7 @@ func readImports(t *testing.T, withTests bool) graph {
 		}
 		for _, spec := range file.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
-			if host, _, _ := strings.Cut(imported, "/"); strings.Contains(host, ".") {
+			if startsWithHost(imported) {
 				imports[path.Dir(name)] = append(imports[path.Dir(name)], strings.TrimPrefix(imported, module))
 			}
 		}
@@ -83,12 +83,24 @@ func TestOnlyTheSearchAndItsRivalsImportEaopt(t *testing.T) {
 
 // Tests count, because "go mod tidy" fetches what the tests of imported packages need.
 func TestTheRuntimeNeedsNoOtherModule(t *testing.T) {
-	imports := readImports(t, true)
-	for pkg := range imports {
-		if within(pkg, "collective") {
-			for reached, chain := range imports.reach(pkg) {
-				assert.True(t, within(reached, "collective", "schedule", "pattern"), chain)
+	imports := readImports(t, false)
+	for pkg, imported := range readImports(t, true) {
+		if !within(pkg, "collective", "schedule", "pattern") {
+			continue
+		}
+		for _, direct := range imports[pkg] {
+			assert.True(t, within(direct, "collective", "schedule", "pattern"), "%s -> %s", pkg, direct)
+		}
+		for _, direct := range slices.Compact(slices.Sorted(slices.Values(imported))) {
+			for reached, chain := range imports.reach(direct) {
+				assert.False(t, startsWithHost(reached), "%s or its tests -> %s", pkg, chain)
 			}
 		}
 	}
+}
+
+// startsWithHost tells another module's package from our folders and the standard library.
+func startsWithHost(pkg string) bool {
+	first, _, _ := strings.Cut(pkg, "/")
+	return strings.Contains(first, ".")
 }
