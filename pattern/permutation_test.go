@@ -5,9 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
 	"github.com/wormplan/wormplan/pattern"
 )
 
@@ -33,12 +30,14 @@ func TestPermutations(t *testing.T) {
 		{"periodic-halo:2x2", 4, []int{4}, "0>1 0>2 1>0 1>3 2>0 2>3 3>1 3>2"},
 	} {
 		demands, err := pattern.Permutation(c.name, c.ranks, c.sides)
-		require.NoError(t, err)
+		expectError(t, err, "")
 		var got []string
 		for _, d := range demands {
 			got = append(got, fmt.Sprintf("%d>%d", d.Src, d.Dst))
 		}
-		assert.Equal(t, c.want, strings.Join(got, " "), c.name)
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %s", c.name, got, c.want)
+		}
 	}
 }
 
@@ -48,6 +47,6 @@ func TestBadPermutations(t *testing.T) {
 		"halo:4x4": "16 places", "halo:-2x-3": "0 places", "shift:far": "whole number", "swirl": "choose from",
 	} {
 		_, err := pattern.Permutation(name, 6, nil)
-		assert.ErrorContains(t, err, want, name)
+		expectError(t, err, want)
 	}
 }

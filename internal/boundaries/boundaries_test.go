@@ -89,7 +89,8 @@ func TestTheRuntimeNeedsNoOtherModule(t *testing.T) {
 			continue
 		}
 		for _, direct := range imports[pkg] {
-			assert.True(t, within(direct, "collective", "schedule", "pattern"), "%s -> %s", pkg, direct)
+			// A package such as transporttest serves tests, and is held to their rule below.
+			assert.True(t, strings.HasSuffix(pkg, "test") || within(direct, "collective", "schedule", "pattern"), "%s -> %s", pkg, direct)
 		}
 		for _, direct := range slices.Compact(slices.Sorted(slices.Values(imported))) {
 			for reached, chain := range imports.reach(direct) {
