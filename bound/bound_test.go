@@ -50,6 +50,7 @@ func TestKnownBounds(t *testing.T) {
 		{request{Network: "ring:9", Collective: "allreduce", Ports: 1}, 5, schedule.ByParity},
 		{request{Network: "hypercube:4", Collective: "allreduce", Chunks: 16}, 8, schedule.ByPartition},
 		{request{Network: "ring:8", Collective: "allgather", HalfDuplex: true}, 7, schedule.ByPartition},
+		{request{Network: "clos:4,2,4", Collective: "allgather"}, 30, schedule.ByPrices},
 		{request{Network: "torus:8x8", Collective: "reduce-scatter"}, 16, schedule.ByCut},
 		{request{Network: "ring:16", Collective: "broadcast", MaxHops: 2}, 4, schedule.ByCut},
 		{request{Network: "mesh:4x4", Collective: "scatter", Root: "1"}, 5, schedule.ByCut},

@@ -88,3 +88,37 @@ func (f *cutFinder) build() {
 		f.graph.addArc(net.Nodes, node)
 	}
 }
+
+// tryFabric prices the narrowest set of channels that every transfer must
+// pass, such as the middle stage of a one-way Clos network. No cut of the
+// nodes shows it, because all ranks are on both its sides.
+func (pr *Prover) tryFabric() (finished bool) {
+	m := pr.check.Machine
+	if len(m.Ranks) == m.Net.Nodes {
+		return true
+	}
+	source, sink := m.Net.Nodes, m.Net.Nodes+1
+	g := newMaxFlow(m.Net.Nodes + 2)
+	for i, channel := range m.Net.Channels {
+		if m.IsRank(channel.From) {
+			channel.From = source
+		}
+		if m.IsRank(channel.To) {
+			channel.To = sink
+		}
+		g.addArc(channel.From, channel.To)
+		g.spare[2*i] = pr.check.Capacity(i)
+	}
+	g.carries(int32(source), int32(sink), unreached)
+	pr.spent += 4 * g.visits
+	prices := make([]int32, m.Resources())
+	for i := range m.Net.Channels {
+		if from, to := g.head[2*i+1], g.head[2*i]; g.level[from] > 0 && g.level[to] == 0 {
+			prices[i] = 1
+		}
+	}
+	pr.try(schedule.Proof{Argument: schedule.ByPrices, Prices: prices})
+	// With few ranks among many nodes, each transfer takes several hops.
+	pr.try(schedule.Proof{Argument: schedule.ByPrices, Prices: pr.check.HopPrices()})
+	return true
+}

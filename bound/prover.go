@@ -1,7 +1,9 @@
 package bound
 
 import (
+	"cmp"
 	"context"
+	"math/bits"
 
 	"github.com/wormplan/wormplan/bound/internal/proof"
 	"github.com/wormplan/wormplan/problem"
@@ -49,7 +51,7 @@ func NewProver(p *problem.Problem) *Prover {
 		pr.tasks = append(pr.tasks, pr.findCuts(false), pr.findCuts(true))
 	}
 	if !kind.Personalised() {
-		pr.tasks = append(pr.tasks, pr.findClusters())
+		pr.tasks = append(pr.tasks, pr.findClusters(), pr.tryFabric)
 	}
 	if c := pr.check; c.Delays() {
 		// How far away the others are differs from rank to rank.
@@ -103,7 +105,7 @@ func (pr *Prover) weigh(candidate schedule.Proof) (schedule.Bound, error) {
 	c := pr.check
 	pr.spent += 2000 + 10*len(c.Pattern.Flows()) + 20*(c.Net.Nodes+len(c.Net.Channels))
 	if candidate.Argument == schedule.ByPrices {
-		pr.spent += len(pr.hubs) * (100*c.Net.Nodes + 10*len(c.Net.Channels))
+		pr.spent += cmp.Or(len(pr.hubs), 2*bits.Len(uint(len(c.Machine.Ranks)))) * (100*c.Net.Nodes + 10*len(c.Net.Channels))
 	}
 	if c.Delays() {
 		pr.spent += 40 * (len(c.Pattern.Flows()) + len(c.Net.Channels))

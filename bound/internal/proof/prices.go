@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"math/bits"
 	"slices"
 
 	"github.com/wormplan/wormplan/schedule"
@@ -26,10 +27,10 @@ func (c *Checker) byPrices(proof schedule.Proof) (claim, error) {
 	if c.Income(proof.Prices) == 0 {
 		return claim{}, errors.New("no usable channel, limit or port has a price")
 	}
-	if !c.Pattern.Kind.Personalised() {
-		return claim{}, errors.New("prices apply to personalised messages")
-	}
 	t := c.newTariff(proof.Prices)
+	if !c.Pattern.Kind.Personalised() {
+		return t.byCheapestTransfer()
+	}
 	paid := 0
 	for _, hub := range Hubs(c.Problem) {
 		fare := t.fares(hub)
@@ -41,6 +42,38 @@ func (c *Checker) byPrices(proof schedule.Proof) (claim, error) {
 		}
 	}
 	return c.priced(proof.Prices, paid), nil
+}
+
+// byCheapestTransfer serves messages that are copied or combined. Who sends
+// to whom is then open, so each transfer pays what the cheapest of all does.
+func (t *tariff) byCheapestTransfer() (claim, error) {
+	ranks, fare := t.Machine.Ranks, noRoute
+	// Any two ranks differ in some bit, so a few searches cover all pairs.
+	for split := range 2 * bits.Len(uint(len(ranks)-1)) {
+		sends := func(rank int) bool { return rank>>(split/2)&1 == split%2 }
+		var starts []int
+		for rank, node := range ranks {
+			if sends(rank) {
+				starts = append(starts, node)
+			}
+		}
+		costs := t.cheapest(starts, t.Net.Out, t.plain)
+		for rank, node := range ranks {
+			if !sends(rank) {
+				fare = min(fare, costs[node])
+			}
+		}
+	}
+	income := t.Income(t.prices)
+	if fare == 0 || fare > income {
+		return claim{}, errors.New("some transfer is free under these prices, or none is possible")
+	}
+	alone, _ := t.readPartition(nil)
+	transfers, room := t.transfersBetween(alone), income/fare
+	return claim{
+		ceilDiv(transfers, room),
+		fmt.Sprintf("%s must pass between ranks by way of %s, with room for %d a step", count(transfers, "transfer"), t.scarce(t.prices), room),
+	}, nil
 }
 
 // Income returns the most that one step can earn.
@@ -78,24 +111,28 @@ func (c *Checker) pricesReason(prices []int32, paid, income int) string {
 	if slices.Equal(prices, c.HopPrices()) {
 		return fmt.Sprintf("%s must make %s in all, and the network has room for %d a step", messages, count(paid, "hop"), income)
 	}
-	priced, what := 0, "channel"
-	for resource, price := range prices {
-		if price == 0 {
-			continue
-		}
-		if priced++; resource >= len(c.Usable) {
-			what = "resource"
-		}
-	}
 	if slices.Max(prices) > 1 {
 		return fmt.Sprintf("with the proof's tolls on %s, %s must pay %d even on their cheapest routes, and a step collects at most %d",
-			count(priced, what), messages, paid, income)
+			c.scarce(prices), messages, paid, income)
 	}
-	scarce := "a set of " + count(priced, what)
-	if priced == 1 {
-		scarce = c.Machine.ResourceName(slices.Index(prices, 1))
+	return fmt.Sprintf("%s must use %s %s in all, and it has room for %d a step", messages, c.scarce(prices), count(paid, "time"), income)
+}
+
+// scarce names the resources that have a price.
+func (c *Checker) scarce(prices []int32) string {
+	priced, last := 0, 0
+	for resource, price := range prices {
+		if price > 0 {
+			priced, last = priced+1, resource
+		}
 	}
-	return fmt.Sprintf("%s must use %s %s in all, and it has room for %d a step", messages, scarce, count(paid, "time"), income)
+	switch {
+	case priced == 1:
+		return c.Machine.ResourceName(last)
+	case last < len(c.Usable):
+		return "a set of " + count(priced, "channel")
+	}
+	return "a set of " + count(priced, "resource")
 }
 
 // HopPrices returns the prices under which every hop costs 1.

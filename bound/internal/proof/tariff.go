@@ -56,7 +56,7 @@ func (t *tariff) fares(hub Hub) func(node int) int {
 	switch {
 	case m.Switching == schedule.StoreForward:
 		// The routing rules bind each transfer, not a journey of several.
-		costs = t.cheapest(start, arcs, func(node int, arc topology.Arc) int {
+		costs = t.cheapest([]int{start}, arcs, func(node int, arc topology.Arc) int {
 			if rank := m.RankOf(node); rank >= 0 && node != start {
 				return t.hop[arc.Channel] + t.ports(rank, rank)
 			}
@@ -71,7 +71,7 @@ func (t *tariff) fares(hub Hub) func(node int) int {
 		return func(node int) int { return t.inOrder(node, start, known) }
 	case m.Routing == schedule.Minimal:
 		distance := distances(start)
-		costs = t.cheapest(start, arcs, func(node int, arc topology.Arc) int {
+		costs = t.cheapest([]int{start}, arcs, func(node int, arc topology.Arc) int {
 			if distance[arc.Node] != distance[node]+1 {
 				return noRoute
 			}
@@ -80,16 +80,22 @@ func (t *tariff) fares(hub Hub) func(node int) int {
 	case m.MaxHops > 0:
 		costs = t.withinHops(start, arcs)
 	default:
-		costs = t.cheapest(start, arcs, func(_ int, arc topology.Arc) int { return t.hop[arc.Channel] })
+		costs = t.cheapest([]int{start}, arcs, t.plain)
 	}
 	return func(node int) int { return costs[node] }
 }
 
+func (t *tariff) plain(_ int, arc topology.Arc) int { return t.hop[arc.Channel] }
+
 // cheapest is Dijkstra's algorithm.
-func (t *tariff) cheapest(start int, arcs func(int) []topology.Arc, cost func(node int, arc topology.Arc) int) []int {
+func (t *tariff) cheapest(starts []int, arcs func(int) []topology.Arc, cost func(node int, arc topology.Arc) int) []int {
 	costs := slices.Repeat([]int{noRoute}, t.Net.Nodes)
-	costs[start] = 0
-	for open := (&offers{{node: start}}); open.Len() > 0; {
+	open := &offers{}
+	for _, start := range starts {
+		costs[start] = 0
+		open.add(offer{node: start})
+	}
+	for open.Len() > 0 {
 		at := open.take()
 		if at.cost > costs[at.node] {
 			continue
