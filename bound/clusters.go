@@ -6,9 +6,9 @@ import (
 	"github.com/wormplan/wormplan/schedule"
 )
 
-// findClusters returns a task that groups the nodes which fat links join, as
+// clusterTries returns tries that group the nodes which fat links join, as
 // in boxes of GPUs on a thinner network, for each meaning of fat.
-func (pr *Prover) findClusters() func() bool {
+func (pr *Prover) clusterTries() (tries []func()) {
 	var capacities []int
 	for _, channel := range pr.check.Net.Channels {
 		if at, known := slices.BinarySearch(capacities, channel.Capacity); !known {
@@ -16,9 +16,12 @@ func (pr *Prover) findClusters() func() bool {
 		}
 	}
 	const mostTries = 16
-	return each(min(len(capacities)-1, mostTries), func(i int) {
-		pr.try(schedule.Proof{Argument: schedule.ByPartition, Groups: pr.clusters(capacities[i])})
-	})
+	for i := range min(len(capacities)-1, mostTries) {
+		tries = append(tries, func() {
+			pr.try(schedule.Proof{Argument: schedule.ByPartition, Groups: pr.clusters(capacities[i])})
+		})
+	}
+	return tries
 }
 
 // clusters returns what each rank reaches over channels wider than thin.

@@ -92,10 +92,10 @@ func (f *cutFinder) build() {
 // tryFabric prices the narrowest set of channels that every transfer must
 // pass, such as the middle stage of a one-way Clos network. No cut of the
 // nodes shows it, because all ranks are on both its sides.
-func (pr *Prover) tryFabric() (finished bool) {
+func (pr *Prover) tryFabric() {
 	m := pr.check.Machine
 	if len(m.Ranks) == m.Net.Nodes {
-		return true
+		return
 	}
 	source, sink := m.Net.Nodes, m.Net.Nodes+1
 	g := newMaxFlow(m.Net.Nodes + 2)
@@ -120,5 +120,4 @@ func (pr *Prover) tryFabric() (finished bool) {
 	pr.try(schedule.Proof{Argument: schedule.ByPrices, Prices: prices})
 	// With few ranks among many nodes, each transfer takes several hops.
 	pr.try(schedule.Proof{Argument: schedule.ByPrices, Prices: pr.check.HopPrices()})
-	return true
 }

@@ -50,9 +50,6 @@ func NewProver(p *problem.Problem) *Prover {
 	default:
 		pr.tasks = append(pr.tasks, pr.findCuts(false), pr.findCuts(true))
 	}
-	if !kind.Personalised() {
-		pr.tasks = append(pr.tasks, pr.findClusters(), pr.tryFabric)
-	}
 	if c := pr.check; c.Delays() {
 		// How far away the others are differs from rank to rank.
 		ranks := min(len(p.Pattern.Ranks), quickArcs/4/(len(p.Net.Channels)+len(p.Pattern.Flows())))

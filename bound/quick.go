@@ -6,8 +6,12 @@ import (
 	"github.com/wormplan/wormplan/schedule"
 )
 
-// quickArcs limits the arcs that Quick visits to measure distances.
-const quickArcs = 1 << 25
+const (
+	// quickArcs limits the arcs that Quick visits to measure distances.
+	quickArcs = 1 << 25
+	// quickChannels limits the networks on which Quick runs a maximum flow.
+	quickChannels = 1 << 12
+)
 
 func (pr *Prover) tryQuick() {
 	c := pr.check
@@ -19,17 +23,22 @@ func (pr *Prover) tryQuick() {
 	if !c.Pattern.Kind.Personalised() {
 		pr.tryParties()
 		pr.try(schedule.Proof{Argument: schedule.ByParity})
+		pr.nowOrLater(len(c.Net.Channels) <= quickChannels, append(pr.clusterTries(), pr.tryFabric))
 		return
 	}
 	measure := []func(){pr.tryHops}
 	if c.Machine.Timing.Drain {
 		measure = append(measure, pr.tryMiddles, func() { pr.try(schedule.Proof{Argument: schedule.ByDrain}) })
 	}
-	if len(pr.hubs)*len(c.Net.Channels) > quickArcs {
-		pr.tasks = append(pr.tasks, each(len(measure), func(i int) { measure[i]() }))
+	pr.nowOrLater(len(pr.hubs)*len(c.Net.Channels) <= quickArcs, measure)
+}
+
+func (pr *Prover) nowOrLater(now bool, tries []func()) {
+	if !now {
+		pr.tasks = append(pr.tasks, each(len(tries), func(i int) { tries[i]() }))
 		return
 	}
-	for _, try := range measure {
+	for _, try := range tries {
 		try()
 	}
 }

@@ -22,9 +22,9 @@ func TestSearchStaysAboveTheOptimum(t *testing.T) {
 		}
 		plan, err := search.Run(t.Context(), p, search.Options{Seed: 1, Islands: 1, Generations: 3})
 		if err != nil {
-			// Random routing rules often leave no plan at all.
+			// Random routing rules, or a limit that one route takes twice, often leave no plan at all.
 			m := p.Machine
-			require.True(t, m.MaxHops > 0 || len(m.Routes) > 0 || m.Routing != schedule.AnyRoute, "%v for %s", err, describe(p))
+			require.True(t, m.MaxHops+len(m.Routes)+len(p.Net.Limits) > 0 || m.Routing != schedule.AnyRoute, "%v for %s", err, describe(p))
 			continue
 		}
 		tried++

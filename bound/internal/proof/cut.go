@@ -19,6 +19,9 @@ type cut struct {
 	far                 []bool // by node
 	channels            []int  // from near to far
 	nearRanks, farRanks []int  // in rising order
+	// By node: the steps that a rank's data spends before it can cross, and
+	// those from a crossing to its arrival at a rank.
+	before, after []int
 }
 
 func (c *Checker) readCut(proof schedule.Proof) (cut, error) {
@@ -47,6 +50,8 @@ func (c *Checker) readCut(proof schedule.Proof) (cut, error) {
 	if len(k.channels) == 0 || len(k.nearRanks) == 0 || len(k.farRanks) == 0 {
 		return k, errors.New("the cut has no channel, or no rank on one side")
 	}
+	k.before = c.delays(k, func(ch schedule.Channel) int { return ch.From }, c.Net.In)
+	k.after = c.delays(k, func(ch schedule.Channel) int { return ch.To }, c.Net.Out)
 	return k, nil
 }
 
@@ -107,16 +112,7 @@ func (c *Checker) Delays() bool {
 	return c.Machine.Timing.Drain || c.Machine.Switching == schedule.StoreForward || c.Relays() && c.maxHops > 0
 }
 
-// delaysBefore returns, by node, the steps that a rank's data spends before it can cross.
-func (c *Checker) delaysBefore(k cut) []int {
-	return c.delays(k, func(ch schedule.Channel) int { return ch.From }, c.Net.In)
-}
-
-// delaysAfter returns, by node, the steps from a crossing to the arrival at a rank.
-func (c *Checker) delaysAfter(k cut) []int {
-	return c.delays(k, func(ch schedule.Channel) int { return ch.To }, c.Net.Out)
-}
-
+// delays returns the steps between each node and one end of the cut's channels, walking away along arcs.
 func (c *Checker) delays(k cut, end func(schedule.Channel) int, arcs func(int) []topology.Arc) []int {
 	delay := make([]int, c.Net.Nodes)
 	if !c.Delays() {
@@ -184,20 +180,24 @@ func (c *Checker) gates(k cut) []gate {
 	if width != len(k.channels) {
 		words += fmt.Sprintf(" with room for %d a step", width)
 	}
-	ends := func(ranks, widths []int, verb string) (int, string) {
+	ends := func(ranks, widths, delay []int, verb string) (int, string) {
+		if c.Relays() {
+			// A rank that is more than one transfer away has no part in the crossing itself.
+			ranks = slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool { return delay[c.Machine.Ranks[rank]] > 0 })
+		}
 		total := 0
 		for _, rank := range ranks {
 			total += widths[rank]
 		}
-		who := fmt.Sprintf("the %d ranks on the %sing side", len(ranks), strings.TrimSuffix(verb, "e"))
+		who := fmt.Sprintf("the %d ranks at the %sing end", len(ranks), strings.TrimSuffix(verb, "e"))
 		if len(ranks) == 1 {
 			who = c.place([]int{c.Machine.Ranks[ranks[0]]})
 		}
 		return total, fmt.Sprintf(", and %s can %s only %d a step", who, verb, total)
 	}
 	sending, receiving := gate{sending: true}, gate{receiving: true}
-	sending.width, sending.words = ends(k.nearRanks, c.Sends, "send")
-	receiving.width, receiving.words = ends(k.farRanks, c.Receives, "receive")
+	sending.width, sending.words = ends(k.nearRanks, c.Sends, k.before, "send")
+	receiving.width, receiving.words = ends(k.farRanks, c.Receives, k.after, "receive")
 	return slices.DeleteFunc([]gate{{width: width, words: words}, sending, receiving}, func(g gate) bool { return g.width == 0 })
 }
 
@@ -206,7 +206,7 @@ func (c *Checker) byCut(proof schedule.Proof) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
-	counts := c.crossings(k, c.delaysBefore(k), c.delaysAfter(k))
+	counts := c.crossings(k, k.before, k.after)
 	var best claim
 	for _, g := range c.gates(k) {
 		steps, messages, w := c.tightestWindow(counts, g)

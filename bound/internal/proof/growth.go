@@ -84,22 +84,21 @@ func (c *Checker) audience(k cut, backward bool) (needy int, holders []holder, e
 		return 0, nil, fmt.Errorf("this growth argument does not apply to %s", kind)
 	}
 	if backward {
-		delay := c.delaysBefore(k)
 		for _, rank := range k.nearRanks {
 			if kind != schedule.Scan || rank < k.farRanks[len(k.farRanks)-1] {
 				needy++
 			}
-			holders = append(holders, holder{delay[ranks[rank]], c.Receives[rank], c.Sends[rank]})
+			holders = append(holders, holder{k.before[ranks[rank]], c.Receives[rank], c.Sends[rank]})
 		}
 	} else {
-		delay, receivers := c.delaysAfter(k), c.Pattern.Needs(schedule.Message{Target: schedule.None})
+		receivers := c.Pattern.Needs(schedule.Message{Target: schedule.None})
 		for _, rank := range k.farRanks {
 			_, needs := slices.BinarySearch(receivers, rank)
 			if needs && (kind != schedule.Scan || rank > k.nearRanks[0]) {
 				needy++
 			}
 			if needs || c.Machine.Switching == schedule.StoreForward {
-				holders = append(holders, holder{delay[ranks[rank]], c.Sends[rank], c.Receives[rank]})
+				holders = append(holders, holder{k.after[ranks[rank]], c.Sends[rank], c.Receives[rank]})
 			}
 		}
 	}
