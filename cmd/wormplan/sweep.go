@@ -4,17 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/wormplan/wormplan/experiments/sweep"
-	"github.com/wormplan/wormplan/pattern"
-	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/search"
 )
 
@@ -24,6 +18,7 @@ type sweepFlags struct {
 	collectives, axes []string
 	seeds, shard, dir string
 	json              bool
+	common            *problemFlags
 	options           sweep.Options
 }
 
@@ -54,7 +49,7 @@ row that says why, and the others carry on; the exit code is then 1.`,
 	flags.StringVarP(&f.dir, "output", "o", "", "write to, and resume from, the folder `DIR`")
 	flags.BoolVar(&f.json, "json", false, "print the rows as JSON")
 	addBatchFlags(cmd, &f.options.Search, &f.options.Jobs, search.DefaultTime)
-	addProblemFlags(cmd)
+	f.common = addProblemFlags(cmd)
 	cmd.MarkFlagRequired("collectives")
 	cmd.MarkFlagRequired("output")
 	cmd.AddCommand(newMergeCommand())
@@ -87,78 +82,6 @@ func (f *sweepFlags) run(cmd *cobra.Command, networks []string) error {
 		return reportRows(cmd, rows, f.json, "runs", "When every shard is done: wormplan sweep merge "+f.dir)
 	}
 	return reportRows(cmd, rows, f.json, "problems", "Wrote "+filepath.Join(f.dir, sweep.TableFile))
-}
-
-// cases gives each combination the problem flags that were set on the command itself.
-func (f *sweepFlags) cases(cmd *cobra.Command, networks []string) ([]sweep.Case, error) {
-	if f.dir == "" || len(f.collectives) == 0 {
-		return nil, errors.New("-o needs a folder, and -c at least one collective")
-	}
-	if slices.Contains(networks, "-") {
-		return nil, errors.New("a sweep reads each network many times, so it cannot take one from standard input")
-	}
-	combinations, err := sweep.Combinations(f.axes)
-	if err != nil {
-		return nil, fmt.Errorf("--vary: %w", err)
-	}
-	if len(networks)*len(f.collectives)*len(combinations) > sweep.MaxRuns {
-		return nil, fmt.Errorf("a sweep may have at most %d runs", sweep.MaxRuns)
-	}
-	common := givenProblemFlags(cmd)
-	for i := range combinations {
-		combinations[i] = slices.Concat(common, combinations[i])
-		if _, err := parseProblemFlags(combinations[i]); err != nil {
-			return nil, fmt.Errorf("--vary takes the flags that describe a problem: %w", err)
-		}
-	}
-	var cases []sweep.Case
-	for _, network := range networks {
-		for _, collective := range f.collectives {
-			kind, err := pattern.ParseKind(strings.TrimSpace(collective))
-			if err != nil {
-				return nil, err
-			}
-			for _, flags := range combinations {
-				cases = append(cases, sweep.Case{
-					Label: sweep.Label{Network: network, Collective: string(kind), Flags: strings.Join(flags, " ")},
-					Build: func() (*problem.Problem, error) {
-						parsed, _ := parseProblemFlags(flags) // it parsed above
-						return parsed.build(network, string(kind))
-					},
-				})
-			}
-		}
-	}
-	return cases, nil
-}
-
-func newProblemFlagSet() (*pflag.FlagSet, *problemFlags) {
-	scratch := &cobra.Command{}
-	scratch.SetErr(io.Discard)
-	return scratch.Flags(), addProblemFlags(scratch)
-}
-
-func parseProblemFlags(args []string) (*problemFlags, error) {
-	set, parsed := newProblemFlagSet()
-	return parsed, set.Parse(args)
-}
-
-func givenProblemFlags(cmd *cobra.Command) []string {
-	known, _ := newProblemFlagSet()
-	var args []string
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if known.Lookup(flag.Name) == nil {
-			return
-		}
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			args = append(args, "--"+flag.Name+"="+value)
-		}
-	})
-	return args
 }
 
 func newMergeCommand() *cobra.Command {

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const maxCombinations = 1 << 14
+
 // Combinations expands axes such as "ports=1,all" and "duplex=full,half" into
 // every choice of one value from each, as flags: ["--ports=1", "--duplex=full"]
 // and so on. A value that holds a comma goes in double quotes, and an empty one
@@ -31,8 +33,8 @@ func Combinations(axes []string) ([][]string, error) {
 	}
 	combinations := [][]string{nil}
 	for _, name := range names {
-		if len(combinations)*len(values[name]) > MaxRuns {
-			return nil, errTooMany
+		if len(combinations)*len(values[name]) > maxCombinations {
+			return nil, fmt.Errorf("there may be at most %d combinations of flags", maxCombinations)
 		}
 		var longer [][]string
 		for _, flags := range combinations {
@@ -49,7 +51,8 @@ func Combinations(axes []string) ([][]string, error) {
 	return combinations, nil
 }
 
-var errTooMany = fmt.Errorf("a sweep may have at most %d runs", MaxRuns)
+// ErrTooMany refuses a sweep beyond MaxRuns.
+var ErrTooMany = fmt.Errorf("a sweep may have at most %d runs", MaxRuns)
 
 // ParseSeeds reads a list such as "1-8,12", and sorts it.
 func ParseSeeds(list string) ([]int64, error) {
@@ -65,7 +68,7 @@ func ParseSeeds(list string) ([]int64, error) {
 			return nil, fmt.Errorf("expected seeds from 1 up, as in 1-8,12, not %q", list)
 		}
 		if last-first >= int64(MaxRuns-len(seeds)) {
-			return nil, errTooMany
+			return nil, ErrTooMany
 		}
 		for i := range last - first + 1 {
 			seeds = append(seeds, first+i)

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -82,7 +83,11 @@ func Run(ctx context.Context, dir string, cases []Case, o Options) ([]Row, error
 		o.Seeds = []int64{1}
 	}
 	if len(cases)*len(o.Seeds) > MaxRuns {
-		return nil, errTooMany
+		return nil, ErrTooMany
+	}
+	// Better to learn now than after the first search that nothing can be saved.
+	if err := os.MkdirAll(store(dir).file("runs"), 0o755); err != nil {
+		return nil, fmt.Errorf("cannot write to %s: %w", dir, err)
 	}
 	o.Search.Islands = cmp.Or(o.Search.Islands, 1)
 	var mine []int

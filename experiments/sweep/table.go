@@ -42,9 +42,9 @@ func (r Row) String() string {
 	case r.Ranks == 0:
 		return fmt.Sprintf("%s: failed: %s", r.Label, r.Error)
 	case r.Optimal:
-		return fmt.Sprintf("%s: %d steps, optimal, %.2f s", r.Label, r.Steps, r.Seconds)
+		return fmt.Sprintf("%s: steps %d, optimal, %.2f s", r.Label, r.Steps, r.Seconds)
 	}
-	return fmt.Sprintf("%s: %d steps, bound %d, %.2f s", r.Label, r.Steps, r.Bound, r.Seconds)
+	return fmt.Sprintf("%s: steps %d, bound %d, %.2f s", r.Label, r.Steps, r.Bound, r.Seconds)
 }
 
 func (s store) writeTable(rows []Row) error {
