@@ -64,9 +64,9 @@ type Rates struct {
 
 // A Term is one product in the sum that makes a time.
 type Term struct {
-	Name   string
-	Rate   *float64
-	Amount float64
+	Name, Meaning string
+	Rate          *float64
+	Amount        float64
 }
 
 // Terms pairs each of the profile's rates with the amount of it in w.
@@ -79,11 +79,17 @@ func (p *Profile) Terms(w Work) [9]Term {
 		spilled = max(0, w.AllBytes-float64(p.Cache))
 	}
 	r := &p.Rates
+	// The plainest come first, since a fit prefers them.
 	return [...]Term{
-		{"step", &r.Step, w.Steps}, {"byte", &r.Byte, w.Bytes}, {"combine", &r.Combine, w.Combined},
-		{"hop", &r.Hop, w.Hops}, {"call", &r.Call, w.Calls}, {"transfer", &r.Transfer, w.Transfers},
-		{"shared_byte", &r.SharedByte, w.AllBytes}, {"shared_combine", &r.SharedCombine, w.AllCombined},
-		{"spill", &r.Spill, spilled},
+		{"step", "to start a step", &r.Step, w.Steps},
+		{"byte", "to send a byte", &r.Byte, w.Bytes},
+		{"combine", "to combine a byte", &r.Combine, w.Combined},
+		{"hop", "for each hop", &r.Hop, w.Hops},
+		{"call", "to enter a collective", &r.Call, w.Calls},
+		{"transfer", "for each transfer of any rank", &r.Transfer, w.Transfers},
+		{"shared_byte", "for each byte that any rank sends", &r.SharedByte, w.AllBytes},
+		{"shared_combine", "for each byte that any rank combines", &r.SharedCombine, w.AllCombined},
+		{"spill", "more for each byte sent beyond the cache", &r.Spill, spilled},
 	}
 }
 

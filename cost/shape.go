@@ -60,6 +60,35 @@ func (p *Profile) Shape(plan *schedule.Plan) (*Shape, error) {
 	return s, nil
 }
 
+// GuessShape returns the likely shape of a plan of which only the steps and
+// chunks are known. It takes every route to be one hop, a reduction to be a tree
+// with the least fan-in that fits the steps, and an allreduce or a scan to be an
+// exchange with that fan-in, unless there are steps enough to go in and out of a tree.
+func GuessShape(kind schedule.Kind, ranks, chunks, steps int) *Shape {
+	all, pieces := float64(ranks), float64(chunks)
+	w := Work{Calls: 1, Steps: float64(steps), Hops: float64(steps), Transfers: (all - 1) * pieces}
+	fanIn := max(1, math.Ceil(math.Pow(all, 1/max(1, w.Steps-pieces+1))-1e-9)-1)
+	w.Combined, w.AllCombined = w.Steps*fanIn, w.Transfers
+	switch levels := math.Ceil(math.Log2(all)); {
+	case kind.Rooted():
+	case kind == schedule.ReduceScatter || !kind.Combines():
+		w.Combined, w.Transfers = w.Transfers, w.Transfers*all
+		w.AllCombined = w.Transfers
+	case w.Steps >= 2*levels:
+		w.Combined, w.Transfers = w.Steps/2, 2*w.Transfers
+	default:
+		w.Transfers = all * w.Steps * fanIn
+		if kind == schedule.Scan {
+			w.Transfers -= (all - 1) * (fanIn + 1) / 2 // the lowest ranks have fewer to hear from
+		}
+		w.AllCombined = w.Transfers
+	}
+	if !kind.Combines() {
+		w.Combined, w.AllCombined = 0, 0
+	}
+	return &Shape{chunks: pieces, unit: w}
+}
+
 // slowestRoutes prices each route as a pipeline: the delays of its channels
 // add up, and its slowest channel sets the pace.
 func (p *Profile) slowestRoutes(step schedule.Step, longest int, classOf map[[2]int32]*Class) []surcharge {
