@@ -2,6 +2,7 @@ package cost
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
@@ -113,4 +114,39 @@ func sides(names topology.Directory, lists []string) (map[int]int, error) {
 		}
 	}
 	return side, nil
+}
+
+// Clusters splits a network where it is slowest. It returns the network without
+// the links that take longest for a 64 KiB message, or nil if all links are alike.
+func (p *Profile) Clusters(net *topology.Network) (*topology.Network, error) {
+	classOf, err := p.classify(&net.Network)
+	if len(classOf) == 0 {
+		return nil, err
+	}
+	time := func(from, to int) float64 {
+		hop, perByte := p.link(classOf[[2]int32{int32(from), int32(to)}])
+		return hop + perByte*(64<<10)
+	}
+	slowest := 0.0
+	for _, c := range net.Channels {
+		slowest = max(slowest, time(c.From, c.To))
+	}
+	fast := net.Network
+	fast.Channels = slices.DeleteFunc(slices.Clone(net.Channels), func(c schedule.Channel) bool { return time(c.From, c.To) == slowest })
+	if len(fast.Channels) == 0 {
+		return nil, nil
+	}
+	fast.Limits = slices.Clone(net.Limits)
+	for i, limit := range fast.Limits {
+		fast.Limits[i].Channels = slices.DeleteFunc(slices.Clone(limit.Channels), func(ends [2]int) bool { return time(ends[0], ends[1]) == slowest })
+	}
+	return topology.New(fast)
+}
+
+// link returns the times of a link of a class, or of a plain one if that is nil.
+func (p *Profile) link(class *Class) (hop, perByte float64) {
+	if class == nil {
+		return p.Rates.Hop, p.Rates.Byte
+	}
+	return class.Hop, class.Byte
 }

@@ -96,10 +96,7 @@ func (p *Profile) slowestRoutes(step schedule.Step, longest int, classOf map[[2]
 	for _, t := range step {
 		delay, pace := 0.0, 0.0
 		for i := range t.Hops() {
-			hop, perByte := p.Rates.Hop, p.Rates.Byte
-			if class := classOf[[2]int32(t.Path[i:i+2])]; class != nil {
-				hop, perByte = class.Hop, class.Byte
-			}
+			hop, perByte := p.link(classOf[[2]int32(t.Path[i:i+2])])
 			delay, pace = delay+hop, max(pace, perByte)
 		}
 		route := surcharge{delay - float64(longest)*p.Rates.Hop, pace - p.Rates.Byte}

@@ -36,6 +36,8 @@ type Options struct {
 type Part struct {
 	Plan  *schedule.Plan
 	Shape *cost.Shape
+	// ByCluster marks a plan that crosses slow links only between one rank of each cluster.
+	ByCluster bool
 }
 
 // A Candidate is a form with a plan for each of its parts.
@@ -70,6 +72,9 @@ func (c Candidate) String() string {
 	names := make([]string, len(c.Parts))
 	for i, part := range c.Parts {
 		names[i] = fmt.Sprintf("%s/%d", c.Form[i], part.Plan.Collective.Chunks)
+		if part.ByCluster {
+			names[i] += " by cluster"
+		}
 	}
 	return strings.Join(names, " + ")
 }
@@ -110,6 +115,10 @@ func Run(ctx context.Context, p *problem.Problem, machine *cost.Profile, o Optio
 	if err != nil {
 		return nil, err
 	}
+	fast, err := machine.Clusters(p.Net)
+	if err != nil {
+		return nil, err
+	}
 	deadline := time.Now().Add(o.Search.Time)
 	for i, sub := range problems {
 		if ctx.Err() != nil && len(r.Parts[p.Pattern.Kind]) > 0 {
@@ -120,21 +129,40 @@ func Run(ctx context.Context, p *problem.Problem, machine *cost.Profile, o Optio
 			// A search that meets its bound early leaves its share to the rest.
 			options.Time = max(time.Millisecond, time.Until(deadline)/time.Duration(len(problems)-i))
 		}
-		plan, err := search.Run(ctx, sub, options)
-		if err != nil {
+		if err := r.addParts(ctx, sub, machine, clusterPhases(sub, fast), options); err != nil {
 			return nil, fmt.Errorf("%s in %d chunks: %w", sub.Pattern.Kind, sub.Pattern.Chunks, err)
 		}
-		shape, err := machine.Shape(plan)
-		if err != nil {
-			return nil, err
-		}
-		r.Parts[sub.Pattern.Kind] = append(r.Parts[sub.Pattern.Kind], &Part{plan, shape})
 	}
 	r.Forms = slices.DeleteFunc(r.Forms, func(form cost.Form) bool {
 		return slices.ContainsFunc(form, func(kind schedule.Kind) bool { return len(r.Parts[kind]) == 0 })
 	})
 	r.choose(machine, o.Smallest, o.Largest)
 	return r, nil
+}
+
+// addParts adds the shortest plan for p and, given phases, the plan by cluster.
+func (r *Result) addParts(ctx context.Context, p *problem.Problem, machine *cost.Profile, phases []phase, o search.Options) error {
+	if phases != nil {
+		o.Time /= 2
+	}
+	plan, err := search.Run(ctx, p, o)
+	if err != nil {
+		return err
+	}
+	parts := []*Part{{Plan: plan}}
+	if phases != nil {
+		clustered := *plan
+		if clustered.Steps = byCluster(ctx, p, phases, o); clustered.Steps != nil {
+			parts = append(parts, &Part{Plan: &clustered, ByCluster: true})
+		}
+	}
+	for _, part := range parts {
+		if part.Shape, err = machine.Shape(part.Plan); err != nil {
+			return err
+		}
+	}
+	r.Parts[p.Pattern.Kind] = append(r.Parts[p.Pattern.Kind], parts...)
+	return nil
 }
 
 // maxTransfers keeps the default chunk counts to tables that compile quickly.

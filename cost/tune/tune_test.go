@@ -34,14 +34,21 @@ func TestTheWinnerIsNeverFarFromTheBest(t *testing.T) {
 	}
 }
 
-func TestASlowLinkIsPaidFor(t *testing.T) {
-	request := problem.Request{Network: "mesh:6", Collective: "broadcast"}
-	plain, wide := cost.Typical(), cost.Typical()
-	wide.Classes = []cost.Class{{Name: "wan", Between: []string{"0-2", "3-5"}, Byte: 0.01}}
-	near, far := run(t, t.Context(), request, plain, 1, 4), run(t, t.Context(), request, wide, 1, 4)
-	const size = 1 << 20
-	require.Greater(t, far.Pick(size).Time(wide, size), 0.01*size, "every byte crosses the slow link")
-	require.Less(t, near.Pick(size).Time(plain, size), 0.001*size)
+func TestAShortMessageCrossesASlowLinkOnce(t *testing.T) {
+	const delay = 5000
+	machine := cost.Typical()
+	machine.Classes = []cost.Class{{Name: "wan", Between: []string{"0-7", "8-15"}, Hop: delay, Byte: 0.01}}
+	for _, request := range []problem.Request{
+		{Network: "mesh:16", Collective: "broadcast", Root: "2"},
+		{Network: "mesh:4x4", Collective: "reduce", Root: "13", Routing: "dor"},
+		{Network: "ring:16", Collective: "allreduce", Ports: 1},
+	} {
+		r := run(t, t.Context(), request, machine, 1, 2)
+		require.InDelta(t, delay, r.Pick(8).Time(machine, 8), 20, request.Collective)
+		require.Greater(t, r.Plain().Time(machine, 8), 2.0*delay, "the shortest plan crosses more often")
+		_, err := r.Set()
+		require.NoError(t, err)
+	}
 }
 
 func TestTheRuntimeRunsEveryWinner(t *testing.T) {
