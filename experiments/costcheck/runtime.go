@@ -1,0 +1,59 @@
+package costcheck
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/wormplan/wormplan/bench"
+	"github.com/wormplan/wormplan/cost"
+	"github.com/wormplan/wormplan/cost/calibrate"
+	"github.com/wormplan/wormplan/problem"
+	"github.com/wormplan/wormplan/schedule"
+	"github.com/wormplan/wormplan/search"
+)
+
+// The sizes that a profile is fitted to, and those that it is then judged on.
+var (
+	FitSizes   = []int{8, 1 << 10, 16 << 10, 256 << 10, 4 << 20}
+	CheckSizes = []int{32, 128, 512, 2 << 10, 4 << 10, 8 << 10, 32 << 10, 64 << 10, 128 << 10, 512 << 10, 1 << 20, 2 << 20}
+)
+
+// Runtime times every collective on a network in process, and returns the
+// profile of FitSizes with the samples of CheckSizes. A time is the least
+// median of several passes, since a disturbance only ever adds time.
+func Runtime(ctx context.Context, network string, passes int, each time.Duration) (*cost.Profile, []calibrate.Sample, error) {
+	tables, err := bench.Tables(bench.Operations, false, func(kind schedule.Kind) (*schedule.Plan, error) {
+		p, err := problem.Request{Network: network, Collective: string(kind)}.Build()
+		if err != nil {
+			return nil, err
+		}
+		return search.Run(ctx, p, search.Options{Generations: 10})
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	config := bench.Config{Tables: tables, Sizes: slices.Sorted(slices.Values(slices.Concat(FitSizes, CheckSizes))), Time: each}
+	config.Operations = slices.DeleteFunc(slices.Clone(bench.Operations), func(name string) bool { return name == bench.PingPong || name == bench.SendRecv })
+	var least *bench.Report
+	for range passes {
+		report, err := bench.Run(ctx, config)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i := 0; least != nil && i < len(report.Rows); i++ {
+			report.Rows[i].Median = min(report.Rows[i].Median, least.Rows[i].Median)
+		}
+		least = report
+	}
+	least.Network = network
+	runs, err := calibrate.FromBench(ctx, least)
+	if err != nil {
+		return nil, nil, err
+	}
+	unseen := func(s calibrate.Sample) bool { return slices.Contains(CheckSizes, int(s.Bytes)) }
+	check := slices.DeleteFunc(slices.Clone(runs.Samples), func(s calibrate.Sample) bool { return !unseen(s) })
+	runs.Samples = slices.DeleteFunc(runs.Samples, unseen)
+	machine, err := calibrate.Fit(runs)
+	return machine, check, err
+}
