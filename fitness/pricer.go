@@ -15,6 +15,7 @@ type Pricer struct {
 	table       *Table
 	all         []uint16
 	base, count int
+	touched     int32
 }
 
 // Start begins the pricing of the steps base..base+count-1. It returns the cost
@@ -26,6 +27,10 @@ func (p *Pricer) Start(g *Graph, t *Table, base, count int) []uint16 {
 		p.all = make([]uint16, 2*size)
 	}
 	clear(p.all[:p.width])
+	// Reading the graph's parts together lets their cache misses overlap.
+	if len(g.Ends) > 0 {
+		p.touched = g.Ends[0].Vertex + g.first[0] + g.first[len(g.first)-1] + g.arcs[0].from + g.arcs[len(g.arcs)/2].from + g.arcs[len(g.arcs)-1].from
+	}
 	return p.all[:count]
 }
 

@@ -23,6 +23,8 @@ type flooder struct {
 	arrivals   [][]arrival
 	copies     []int32 // by message
 	tried      []bool
+	// ring, if set, is the one path by which each rank receives.
+	ring [][]int32
 	chromosome *Chromosome
 }
 
@@ -53,6 +55,9 @@ func (w *Worker) flood(ctx context.Context, plain *Fold, attempt int) (*Chromoso
 	nearFirst := len(plain.messages) > 2 != (attempt%4 == 3)
 	if waiting = w.rng.Perm(ranks); !nearFirst && attempt%4 != 2 && len(plain.deliveries) > 0 {
 		waiting = f.farthestFirst(waiting, plain.deliveries[0].from, attempt > 0)
+	}
+	if attempt%4 == 1 && nearFirst && plain.Ports > 0 {
+		f.ring = f.tour()
 	}
 	c := f.chromosome
 	for c.Conflicts > 0 {
@@ -156,10 +161,16 @@ func (f *flooder) fill(waiting []int, maxHops, earlier int) (pulled int) {
 }
 
 func (f *flooder) pull(rank, maxHops int) bool {
-	sender := f.find(int32(f.Ranks[rank]), maxHops, int(f.rng.Uint64()>>40), func(node int32) bool {
+	canOffer := func(node int32) bool {
 		f.tried = append(f.tried[:0], make([]bool, len(f.arrivals[rank]))...)
 		return f.offer(rank, f.RankOf(int(node)), false) >= 0
-	})
+	}
+	var sender int32
+	if f.ring == nil {
+		sender = f.find(int32(f.Ranks[rank]), maxHops, int(f.rng.Uint64()>>40), canOffer)
+	} else {
+		sender = f.follow(f.ring[rank], canOffer)
+	}
 	if sender < 0 {
 		return false
 	}
@@ -213,32 +224,38 @@ func (f *flooder) offer(rank, from int, commit bool) int32 {
 }
 
 // rarest picks the message with the fewest copies so far, then the one that the
-// fewest of rank's neighbours have.
-func (f *flooder) rarest(rank int, has, needs []uint64) (best int32) {
+// fewest of rank's neighbours have, counting up to three.
+func (f *flooder) rarest(rank int, has, needs []uint64) int32 {
 	const neighboursAsked = 8
-	neighbours := f.outward(int32(f.Ranks[rank]))
-	neighbours = neighbours[:min(len(neighbours), neighboursAsked)]
-	least, noise := uint64(math.MaxUint64), f.rng.Uint64()|1
-	for i, word := range has {
-		for word &= needs[i]; word != 0; word &= word - 1 {
-			message := int32(i<<6 + bits.TrailingZeros64(word))
-			key := uint64(f.copies[message]) << 32
-			if f.work += 2; key > least {
-				continue
+	var neighbours [neighboursAsked]int
+	asked := 0
+	for _, arc := range f.outward(int32(f.Ranks[rank])) {
+		if other := f.RankOf(int(arc.Node)); other >= 0 {
+			neighbours[asked] = other * f.words
+			if asked++; asked == neighboursAsked {
+				break
 			}
-			for _, arc := range neighbours {
-				if other := f.RankOf(int(arc.Node)); other >= 0 && contains(f.row(f.has, other), message) {
-					key += 1 << 24
-				}
-			}
-			noise *= 0x9e3779b97f4a7c15
-			if key += noise >> 40; key < least {
-				least, best = key, message
-			}
-			f.work += 12
 		}
 	}
-	return best
+	least, noise, offered := uint64(math.MaxUint64), f.rng.Uint64()|1, 0
+	for i, word := range has {
+		if word &= needs[i]; word == 0 {
+			continue
+		}
+		var once, twice, thrice uint64
+		for _, row := range neighbours[:asked] {
+			held := f.has[row+i]
+			once, twice, thrice = once|held, twice|once&held, thrice|twice&held
+		}
+		offered += bits.OnesCount64(word)
+		for copies := f.copies[i<<6:]; word != 0; word &= word - 1 {
+			bit := bits.TrailingZeros64(word) & 63
+			shared, message := twice>>bit&1+thrice>>bit&1, uint64(i<<6+bit)
+			least = min(least, uint64(copies[bit])<<44|shared<<42|(message+1)*noise>>48<<26|message)
+		}
+	}
+	f.work += 40 + 2*offered
+	return int32(least & (1<<26 - 1))
 }
 
 func (f *flooder) endStep(receivers []int) {

@@ -19,7 +19,7 @@ type Guide struct {
 // PriceScale is the price of the scarcest resource.
 const PriceScale = 1 << 12
 
-var Tune = map[string]int{"hop": 2, "price": 64, "base": 8, "len": 24, "s0": 10, "s1": 20, "s2": 36, "wide": 16, "widest": 4, "conflict": 48, "bump": 8, "avoid": 77, "memory": 256, "self": 0, "window": 512}
+var Tune = map[string]int{"hop": 2, "price": 64, "base": 8, "len": 160, "s0": 10, "s1": 20, "s2": 128, "wide": 16, "widest": 4, "conflict": 48, "bump": 8, "avoid": 77, "memory": 256, "self": 0, "window": 512}
 
 // NewGuide returns the guide for prices by resource, which may be nil.
 func NewGuide(t *Task, prices []int32) *Guide {

@@ -115,10 +115,8 @@ func (p *pathfinder) findListed(anchor int32, maxHops int, wanted func(node int3
 		}
 		p.work += 20
 		for _, path := range p.ListedRoutes(from, to) {
-			if len(path)-1 <= maxHops && p.usable(path) && wanted(int32(node)) {
-				if p.channels = appendChannels(p.channels[:0], p.Net, path); p.take() {
-					return int32(node)
-				}
+			if len(path)-1 <= maxHops && p.usable(path) && p.follow(path, wanted) >= 0 {
+				return int32(node)
 			}
 		}
 	}

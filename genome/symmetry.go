@@ -165,7 +165,7 @@ func conjugate(p, by topology.Permutation) topology.Permutation {
 // nil if it finds none. The first draw, numbered 0, is the natural one: the
 // translations, with every step symmetric.
 func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
-	const tries = 16
+	const tries = 32
 	for try := range tries {
 		g := s.groups[0]()
 		if draw > 0 && (len(s.translations) == 0 || w.rng.IntN(2) == 0) || try > tries/2 {
@@ -194,9 +194,55 @@ func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
 			continue
 		}
 		w.Work += 3 * (len(h) + index) * s.Resources()
-		if f := newFold(g, h); f != nil {
+		if f := newFold(g, h); f != nil && (!s.StepsAreIndependent() || w.hasRoom(f)) {
 			return f
 		}
 	}
 	return nil
+}
+
+// hasRoom reports whether a sample of a fold's deliveries each have a shortest
+// route that does not meet its own image. Most folds fail this, and would
+// otherwise take long to lose.
+func (w *Worker) hasRoom(f *Fold) bool {
+	const samples, walks = 48, 8
+	free := slices.Clone(f.capacity)
+	for range samples {
+		d, found := f.deliveries[w.rng.IntN(len(f.deliveries))], false
+		for walk := 0; walk < walks && !found; walk++ {
+			found = w.walk(f, d, free)
+		}
+		if !found {
+			return false
+		}
+	}
+	return true
+}
+
+// walk tries one random shortest route in a base step that has free room by row.
+func (w *Worker) walk(f *Fold, d delivery, free []int32) bool {
+	rowOf := f.rowOf[w.rng.IntN(f.Index())]
+	anchor, at := f.ends(d)
+	distance := f.unit.from(anchor)
+	w.others = w.others[:0]
+	for stuck := false; at != anchor && !stuck; {
+		arcs := f.inward(at)
+		stuck = true
+		for i, first := 0, w.rng.IntN(len(arcs)); i < len(arcs) && stuck; i++ {
+			arc := arcs[(first+i)%len(arcs)]
+			row := rowOf[arc.Channel]
+			if limits := f.LimitsOf(int(arc.Channel)); len(limits) > 0 {
+				row = rowOf[limits[0]]
+			}
+			if distance[arc.Node] == distance[at]-1 && free[row] > 0 && f.allows(anchor, arc.Node, at) {
+				free[row]--
+				w.others, at, stuck = append(w.others, row), arc.Node, false
+			}
+		}
+		w.Work += 40
+	}
+	for _, row := range w.others {
+		free[row]++
+	}
+	return at == anchor
 }

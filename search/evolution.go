@@ -117,6 +117,7 @@ func (e *evolution) endGeneration(ga *eaopt.GA) {
 			}
 		}
 	}
+	debugHook(e)
 	e.report(conflicts % math.MaxInt)
 }
 
@@ -137,3 +138,5 @@ func (e *evolution) polish() {
 }
 
 const minPolishWork, maxPolishWork = 10e6, 200e6
+
+var debugHook = func(*evolution) {}

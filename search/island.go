@@ -98,7 +98,7 @@ func (isle *island) rebuild(trunk *organism) {
 	before := w.Work
 	for w.Work-before < isle.slice/2 || w.Work == before {
 		isle.attempt++
-		c, err := w.Construct(isle.ctx, isle.plain, isle.attempt*len(isle.islands)+isle.number+isle.attempt/2)
+		c, err := w.Construct(isle.ctx, isle.plain, isle.attempt+3*isle.number)
 		if err != nil {
 			w.Work += isle.constructWork + 1
 			continue
@@ -144,7 +144,7 @@ func (isle *island) drawFold() *organism {
 	if fold == nil {
 		return o
 	}
-	o.restart(genome.Blank(fold, best-1))
+	o.restart(genome.Blank(fold, best-1+fold.Index())) // it sheds its way down from here
 	// A trial lasts for as long as the fold keeps finding better plans, and a few moves a gene more.
 	const trialMoves = 12
 	for start := w.Moves; o.Chromosome != nil && w.Moves-start < trialMoves*o.Len() && isle.ctx.Err() == nil && (w.Moves == start || o.Len() < 1<<12); {

@@ -15,7 +15,7 @@ type organism struct {
 	// Chromosome is nil while the organism's place is empty.
 	*genome.Chromosome
 	island *island
-	// stride is the number of base steps that it last shed.
+	// stride is the number of base steps that it last shed, or 0 at first.
 	stride int
 	// fewest is the least conflicts at this length. Of the work spent at this
 	// length, stale came after that record.
@@ -90,7 +90,9 @@ func (o *organism) aimBelow(best int) bool {
 	easy := o.Overhead() + 20e3*o.stride*o.Len()/length
 	switch {
 	case length > highest:
-		if o.Conflicts == 0 && o.spent <= easy {
+		if o.stride == 0 {
+			o.stride = highest + 1 - lowest
+		} else if o.Conflicts == 0 && o.spent <= easy {
 			o.stride *= 2
 		} else {
 			o.stride /= 2

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -86,10 +87,16 @@ func (s *searchCommand) run(network, collective string) error {
 		return err
 	}
 	outcome := newOutcome(plan, time.Since(s.start))
+	// The files come first, because printing to a closed pipe ends the program.
+	var written strings.Builder
+	if len(s.outputs.paths) > 0 {
+		err = s.outputs.write(s.Command, plan, &written)
+	}
 	if !s.asJSON {
 		s.describe(plan, outcome)
+		fmt.Fprint(s.notes(), written.String())
 	}
-	if err := s.outputs.write(s.Command, plan, s.notes()); err != nil {
+	if err != nil {
 		return err
 	}
 	if s.asJSON {
