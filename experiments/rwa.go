@@ -2,19 +2,16 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/wormplan/wormplan/experiments/sweep"
 	"github.com/wormplan/wormplan/internal/files"
 	"github.com/wormplan/wormplan/problem"
+	"github.com/wormplan/wormplan/topology/netfile"
 )
 
 func init() {
@@ -39,34 +36,20 @@ type instance struct {
 // and the number of the others.
 func readInstances(dir string) (present []instance, absent int, err error) {
 	path := filepath.Join(dir, "records.tsv")
-	text, err := files.ReadText(path)
+	records, err := netfile.ReadRecords(path)
 	if err != nil {
 		return nil, 0, err
 	}
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma = '\t'
-	lines, err := reader.ReadAll()
-	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", path, err)
-	}
-	columns := []string{"instance", "network", "traffic", "record"}
-	if len(lines) == 0 || !slices.Equal(lines[0][:min(len(lines[0]), len(columns))], columns) {
-		return nil, 0, fmt.Errorf("%s:1: the first columns must be %s, with tabs between", path, strings.Join(columns, ", "))
-	}
-	for _, line := range lines[1:] {
-		record, _ := strconv.Atoi(line[3])
-		if record < 1 {
-			return nil, 0, fmt.Errorf("%s: the record of %s, %q, is not a number of wavelengths", path, line[0], line[3])
-		}
-		request := problem.Request{Network: filepath.Join(dir, line[1]), Collective: "traffic", Traffic: filepath.Join(dir, line[2])}
+	for _, r := range records {
+		request := problem.Request{Network: filepath.Join(dir, r.Network), Collective: "traffic", Traffic: filepath.Join(dir, r.Traffic)}
 		if exists(request.Network) && exists(request.Traffic) {
-			present = append(present, instance{line[0], request, record})
+			present = append(present, instance{r.Instance, request, r.Steps})
 		}
 	}
 	if len(present) == 0 {
 		return nil, 0, fmt.Errorf("%s: none of its instances has its files in %s", path, dir)
 	}
-	return present, len(lines) - 1 - len(present), nil
+	return present, len(records) - len(present), nil
 }
 
 func exists(path string) bool {
