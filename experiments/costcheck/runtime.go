@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wormplan/wormplan/bench"
+	"github.com/wormplan/wormplan/collective"
 	"github.com/wormplan/wormplan/cost"
 	"github.com/wormplan/wormplan/cost/calibrate"
 	"github.com/wormplan/wormplan/problem"
@@ -23,13 +24,7 @@ var (
 // profile of FitSizes with the samples of CheckSizes. A time is the least
 // median of several passes, since a disturbance only ever adds time.
 func Runtime(ctx context.Context, network string, passes int, each time.Duration) (*cost.Profile, []calibrate.Sample, error) {
-	tables, err := bench.Tables(bench.Operations, false, func(kind schedule.Kind) (*schedule.Plan, error) {
-		p, err := problem.Request{Network: network, Collective: string(kind)}.Build()
-		if err != nil {
-			return nil, err
-		}
-		return search.Run(ctx, p, search.Options{Generations: 10})
-	})
+	tables, err := tablesFor(ctx, network, problem.AllPorts, bench.Operations...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -56,4 +51,15 @@ func Runtime(ctx context.Context, network string, passes int, each time.Duration
 	runs.Samples = slices.DeleteFunc(runs.Samples, unseen)
 	machine, err := calibrate.Fit(runs)
 	return machine, check, err
+}
+
+// tablesFor returns a table for each operation that is a collective.
+func tablesFor(ctx context.Context, network string, ports int, operations ...string) (collective.Set, error) {
+	return bench.Tables(operations, false, func(kind schedule.Kind) (*schedule.Plan, error) {
+		p, err := problem.Request{Network: network, Collective: string(kind), Ports: ports}.Build()
+		if err != nil {
+			return nil, err
+		}
+		return search.Run(ctx, p, search.Options{Generations: 10})
+	})
 }

@@ -6,11 +6,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/wormplan/wormplan/classic"
 	"github.com/wormplan/wormplan/collective"
 	"github.com/wormplan/wormplan/cost"
 	"github.com/wormplan/wormplan/cost/predict"
-	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -30,9 +28,11 @@ func (s Scaling) Error(i int) float64 { return s.Predicted[i]/s.Measured[i] - 1 
 func Scale(ctx context.Context, pattern predict.Pattern, data predict.Data, machine *cost.Profile, repeats int) (s Scaling, err error) {
 	var runs []*collective.Measurement
 	for _, ranks := range ScalingRanks {
-		table, err := allreduceTable(ranks)
-		if err != nil {
-			return s, err
+		var table collective.Set
+		if pattern == predict.SPMD {
+			if table, err = tablesFor(ctx, fmt.Sprint("complete:", ranks), 1, string(schedule.Allreduce)); err != nil {
+				return s, err
+			}
 		}
 		for range repeats {
 			run, err := RunWaits(ctx, pattern, data, ranks, table)
@@ -51,16 +51,4 @@ func Scale(ctx context.Context, pattern predict.Pattern, data predict.Data, mach
 		s.Predicted = append(s.Predicted, program.Estimate(machine, len(run.Ranks)).Seconds)
 	}
 	return s, nil
-}
-
-func allreduceTable(ranks int) (*collective.Table, error) {
-	p, err := problem.Request{Network: fmt.Sprint("complete:", ranks), Collective: "allreduce", Ports: 1}.Build()
-	if err != nil {
-		return nil, err
-	}
-	plan := &schedule.Plan{Spec: p.Spec()}
-	if plans := classic.Plans(p, 2*ranks); len(plans) > 0 {
-		plan.Steps = plans[0]
-	}
-	return collective.FromPlan(plan)
 }
