@@ -34,6 +34,7 @@ func TestTimeOfAPlanByHand(t *testing.T) {
 	}{
 		"plain":  {cost.Profile{Rates: rates}, plain},
 		"flits":  {cost.Profile{Rates: rates, Grain: 16}, plain + 2*6*2},
+		"ports":  {cost.Profile{Rates: cost.Rates{Receive: 1, Copy: 1}}, 30},
 		"shared": {cost.Profile{Rates: cost.Rates{Call: 7, Transfer: 100, SharedByte: 1, SharedCombine: 2, Spill: 1000}, Cache: 39}, 7 + 400 + 40 + 80 + 1000},
 		// The slow link decides the second step, and the first through its delay or not at all.
 		"slow link":   {cost.Profile{Rates: rates, Classes: []cost.Class{{Name: "wan", Between: []string{"0-2", "3,4"}, Hop: 5000, Byte: 50}}}, plain + 4900 + 480},

@@ -17,7 +17,9 @@ type Work struct {
 	Calls float64
 
 	// These follow the slowest transfer and the busiest rank of each step.
-	Steps, Hops, Bytes, Combined float64
+	Steps, Hops, Bytes, Combined, Received float64
+	// Copied is the block that a rank has for itself.
+	Copied float64
 
 	// These are totals over all ranks. They cost time where ranks share cores,
 	// memory or a bus.
@@ -36,6 +38,7 @@ func LocalWork(bytes float64, ranks int) Work {
 func (w Work) Then(next Work) Work {
 	return Work{
 		w.Calls + next.Calls, w.Steps + next.Steps, w.Hops + next.Hops, w.Bytes + next.Bytes, w.Combined + next.Combined,
+		w.Received + next.Received, w.Copied + next.Copied,
 		w.Transfers + next.Transfers, w.AllBytes + next.AllBytes, w.AllCombined + next.AllCombined, w.Surcharge + next.Surcharge,
 	}
 }
@@ -56,10 +59,12 @@ type Rates struct {
 	Byte    float64 `json:"byte"`    // sending a byte
 	Combine float64 `json:"combine"` // combining a byte
 
+	Receive       float64 `json:"receive"`        // each byte that a step's busiest rank takes in
+	Copy          float64 `json:"copy"`           // each byte of a rank's own block
 	Transfer      float64 `json:"transfer"`       // each transfer of any rank
 	SharedByte    float64 `json:"shared_byte"`    // each byte that any rank sends
 	SharedCombine float64 `json:"shared_combine"` // each byte that any rank combines
-	Spill         float64 `json:"spill"`          // each such byte sent beyond Profile.Cache
+	Spill         float64 `json:"spill"`          // each byte sent beyond Profile.Cache
 }
 
 // A Term is one product in the sum that makes a time.
@@ -70,7 +75,7 @@ type Term struct {
 }
 
 // Terms pairs each of the profile's rates with the amount of it in w.
-func (p *Profile) Terms(w Work) [9]Term {
+func (p *Profile) Terms(w Work) [11]Term {
 	if grain := w.Steps * float64(p.Grain); grain > 0 {
 		w.Bytes = math.Ceil(w.Bytes/grain) * grain
 	}
@@ -79,7 +84,7 @@ func (p *Profile) Terms(w Work) [9]Term {
 		spilled = max(0, w.AllBytes-float64(p.Cache))
 	}
 	r := &p.Rates
-	// The plainest come first, since a fit prefers them.
+	// The plainest come first, since a fit prefers them, and the one that needs Cache is last.
 	return [...]Term{
 		{"step", "to start a step", &r.Step, w.Steps},
 		{"byte", "to send a byte", &r.Byte, w.Bytes},
@@ -89,6 +94,8 @@ func (p *Profile) Terms(w Work) [9]Term {
 		{"transfer", "for each transfer of any rank", &r.Transfer, w.Transfers},
 		{"shared_byte", "for each byte that any rank sends", &r.SharedByte, w.AllBytes},
 		{"shared_combine", "for each byte that any rank combines", &r.SharedCombine, w.AllCombined},
+		{"receive", "for each byte that a step's busiest rank takes in", &r.Receive, w.Received},
+		{"copy", "for each byte of a rank's own block", &r.Copy, w.Copied},
 		{"spill", "more for each byte sent beyond the cache", &r.Spill, spilled},
 	}
 }

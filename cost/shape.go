@@ -11,7 +11,7 @@ import (
 // A Shape is a plan boiled down to what its time depends on.
 type Shape struct {
 	chunks float64
-	// unit is the work when a chunk is one byte.
+	// unit is the work when a chunk is one byte. Copied counts blocks.
 	unit Work
 	// routes holds, for each step, what link classes add to its transfers.
 	// It keeps only those that are the slowest at some size.
@@ -31,24 +31,26 @@ func (p *Profile) Shape(plan *schedule.Plan) (*Shape, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shape{chunks: float64(max(1, plan.Collective.Chunks)), unit: Work{Calls: 1}}
-	combines := make([]int, plan.Network.Nodes)
+	s := &Shape{chunks: float64(max(1, plan.Collective.Chunks)), unit: Work{Calls: 1, Copied: ownBlocks(plan.Collective.Kind)}}
+	arrivals, combines := make([]int, plan.Network.Nodes), make([]int, plan.Network.Nodes)
 	for _, step := range plan.Steps {
-		longest, busiest := 0, 0
+		longest, mostArrivals, mostCombines := 0, 0, 0
 		for _, t := range step {
-			longest = max(longest, t.Hops())
+			arrivals[t.To()]++
+			longest, mostArrivals = max(longest, t.Hops()), max(mostArrivals, arrivals[t.To()])
 			if t.Op == schedule.Combine {
 				combines[t.To()]++
-				busiest = max(busiest, combines[t.To()])
+				mostCombines = max(mostCombines, combines[t.To()])
 				s.unit.AllCombined++
 			}
 		}
 		for _, t := range step {
-			combines[t.To()] = 0
+			arrivals[t.To()], combines[t.To()] = 0, 0
 		}
 		s.unit.Steps++
 		s.unit.Hops += float64(longest)
-		s.unit.Combined += float64(busiest)
+		s.unit.Combined += float64(mostCombines)
+		s.unit.Received += float64(mostArrivals)
 		s.unit.Transfers += float64(len(step))
 		if len(classOf) > 0 {
 			s.routes = append(s.routes, p.slowestRoutes(step, longest, classOf))
@@ -83,6 +85,13 @@ func GuessShape(kind schedule.Kind, ranks, chunks, steps int) *Shape {
 		}
 		w.AllCombined = w.Transfers
 	}
+	w.Received, w.Copied = max(w.Steps, w.Combined), ownBlocks(kind)
+	switch kind {
+	case schedule.Broadcast, schedule.Scatter:
+		w.Received = w.Steps
+	case schedule.Gather:
+		w.Received = w.Transfers
+	}
 	if !kind.Combines() {
 		w.Combined, w.AllCombined = 0, 0
 	}
@@ -112,7 +121,7 @@ func (p *Profile) slowestRoutes(step schedule.Step, longest int, classOf map[[2]
 // Work returns the plan's work for blocks of so many bytes.
 func (s *Shape) Work(block float64) Work {
 	w, chunk := s.unit, math.Ceil(block/s.chunks)
-	w.Bytes, w.Combined = w.Steps*chunk, w.Combined*chunk
+	w.Bytes, w.Combined, w.Received, w.Copied = w.Steps*chunk, w.Combined*chunk, w.Received*chunk, w.Copied*block
 	w.AllBytes, w.AllCombined = w.Transfers*chunk, w.AllCombined*chunk
 	for _, routes := range s.routes {
 		slowest := math.Inf(-1)

@@ -30,8 +30,16 @@ func Textbook(kind schedule.Kind, ranks int, block float64) Work {
 	if kind.Combines() {
 		w.Combined, w.AllCombined = w.Bytes, w.AllBytes
 	}
-	w.Hops = w.Steps
+	w.Hops, w.Received, w.Copied = w.Steps, w.Bytes, ownBlocks(kind)*block
 	return w
+}
+
+// ownBlocks returns how many blocks a rank copies from its input to its output.
+func ownBlocks(kind schedule.Kind) float64 {
+	if kind == schedule.Allgather || kind.Personalised() && kind != schedule.Traffic {
+		return 1
+	}
+	return 0
 }
 
 // TextbookForms returns the work of the usual algorithm in each of the

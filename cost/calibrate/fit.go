@@ -109,11 +109,13 @@ func significant(x float64) float64 {
 
 const (
 	// rounds is how often the weights and the guessed algorithms are revised.
-	rounds = 5
+	rounds = 4
 	// outlier is the relative error beyond which a sample loses weight.
 	outlier = 0.1
 	// noiseFloor is a relative error that no further rate is worth removing.
 	noiseFloor = 1e-5
+	// maxRates is the most rates that a fit uses at once.
+	maxRates = 6
 	// plainTerms is the number of leading terms that do not depend on knowing the plan.
 	plainTerms = 3
 )
@@ -132,7 +134,7 @@ func (f *fitter) guessed() bool {
 // since time is not linear in that.
 func (f *fitter) candidates() []*cost.Profile {
 	profiles := []*cost.Profile{{Unit: f.Unit, Grain: f.Grain}}
-	for cache := int64(1 << 14); cache <= 1<<28 && f.Unit != cost.Cycles && !f.guessed(); cache *= 2 {
+	for cache := int64(1 << 15); cache <= 1<<27 && f.Unit != cost.Cycles && !f.guessed(); cache *= 2 {
 		profiles = append(profiles, &cost.Profile{Unit: f.Unit, Cache: cache})
 	}
 	return profiles
@@ -173,8 +175,11 @@ func (f *fitter) solve(p *cost.Profile) float64 {
 	system.right.MulVec(columns, mat.NewVecDense(n, f.weights))
 	total, best := floats.Dot(f.weights, f.weights), math.Inf(1)
 	for subset := uint(1); subset < 1<<k; subset++ {
+		if spills := subset>>(len(terms)-1) == 1; spills != (p.Cache > 0) {
+			continue
+		}
 		// At least one sample is left to judge the fit.
-		if subset&absent != 0 || bits.OnesCount(subset) >= n {
+		if subset&absent != 0 || bits.OnesCount(subset) > min(maxRates, n-1) {
 			continue
 		}
 		used, rates, explained := system.solve(subset)

@@ -54,7 +54,9 @@ func (s server) book(d time.Duration) time.Time {
 // A waiter is one rank of a program.
 type waiter struct {
 	*collective.Comm
+	// Input has its own sleeper, so that no time passes from one tally to another.
 	sleeper
+	reader  sleeper
 	meter   *collective.Meter
 	data    predict.Data
 	server  server
@@ -69,7 +71,7 @@ func RunWaits(ctx context.Context, pattern predict.Pattern, data predict.Data, r
 	err = collective.Options{Ranks: ranks}.Run(ctx, tables, func(c *collective.Comm) error {
 		w := &waiter{Comm: c, meter: collective.NewMeter(c), data: data, server: central, message: make([]float64, messageLength)}
 		if data == predict.Duplicated {
-			w.meter.Input(func() { w.wait(pieces * pieceInput) })
+			w.meter.Input(func() { w.reader.wait(pieces * pieceInput) })
 		}
 		err := map[predict.Pattern]func() error{
 			predict.MasterWorker: w.masterWorker, predict.SPMD: w.spmd,
@@ -92,10 +94,10 @@ func (w *waiter) piece() {
 	switch w.data {
 	case predict.Centralised:
 		w.meter.Input(func() {
-			w.wait(time.Until(w.server.book(pieceInput)))
+			w.reader.wait(time.Until(w.server.book(pieceInput)))
 		})
 	case predict.Partitioned:
-		w.meter.Input(func() { w.wait(pieceInput) })
+		w.meter.Input(func() { w.reader.wait(pieceInput) })
 	}
 	w.meter.Task(func() { w.wait(pieceWork) })
 }
