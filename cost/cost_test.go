@@ -80,6 +80,7 @@ func TestProfileErrorsPointAtTheLine(t *testing.T) {
 		head + `"rates": {"stpe": 1}}`:     `m.json:2: unknown field "stpe"`,
 		head + `"rates": {"step": "1us"}}`: "m.json:2: rates.step cannot be a JSON string",
 		head + `"rates": {"byte": -1}}`:    `m.json:2: the rate "byte" must be from 0`,
+		head + `"rates": {"byte": null}}`:  "m.json:2: a value cannot be null",
 		head + `"rates": {}}`:              "m.json:2: every rate is zero",
 		head + `"unit": "ms"}`:             `m.json:2: unknown unit "ms"`,
 		head + `"rates": {"step": 1},` + "\n" + `"fit": {"sizes": [8, 16]}}`:  "m.json:3: the profile was fitted to 2 message sizes, and it needs at least 3",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -86,18 +87,24 @@ func ParseProfile(name, text string) (*Profile, error) {
 	if file.Version != profileVersion {
 		return nil, atKey("version", fmt.Errorf("the profile has version %d, and this wormplan reads version %d", file.Version, profileVersion))
 	}
-	// A misspelt rate would silently count as zero.
+	// A misspelt or null rate would silently count as zero.
 	strict := json.NewDecoder(strings.NewReader(text))
 	strict.DisallowUnknownFields()
 	if err := strict.Decode(&file); err != nil {
 		problem := strings.TrimPrefix(err.Error(), "json: ")
 		return nil, atKey(strings.Trim(strings.TrimPrefix(problem, "unknown field "), `"`), errors.New(problem))
 	}
+	if null := nullValue.FindStringIndex(text); null != nil {
+		return nil, at(null[0], errors.New("a value cannot be null: give it, or leave its key out"))
+	}
+	file.Unit = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(file.Unit)), "µ", "u")
 	if key, err := file.validate(); err != nil {
 		return nil, atKey(key, err)
 	}
 	return file.Profile, nil
 }
+
+var nullValue = regexp.MustCompile(`[^\\]"\s*:\s*null\b`)
 
 // maxRate keeps every time finite.
 const maxRate = 1e15

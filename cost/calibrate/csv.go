@@ -26,7 +26,7 @@ func readBenchCSV(ctx context.Context, name, text string) (Runs, error) {
 		if at := strings.IndexAny(line, ",;\t|"); isHeader && at >= 0 {
 			separator = rune(line[at])
 		}
-		if header == nil && !isHeader || strings.HasPrefix(line, "#") || strings.Trim(line, ",;\t| \"") == "" {
+		if header == nil && !isHeader || strings.HasPrefix(line, "#") || strings.Trim(line, ",;\t| \"`") == "" {
 			continue
 		}
 		reader := csv.NewReader(strings.NewReader(line))
@@ -60,7 +60,7 @@ func (r *rowReader) addRecord(header, fields []string) (err error) {
 		return fmt.Errorf("the row has %d fields, and the header has %d", len(fields), len(header))
 	}
 	count := func(column string) int {
-		n, bad := strconv.Atoi(cell[column])
+		n, bad := strconv.Atoi(strings.TrimSuffix(cell[column], ".0"))
 		if bad != nil {
 			err = fmt.Errorf("%s must be a whole number, not %q", column, cell[column])
 		}

@@ -33,6 +33,7 @@ func (r *Runs) Add(more Runs) {
 // from ranks or, if that is zero, from an mpirun or srun line above the output.
 // Errors begin with name.
 func Read(ctx context.Context, name, text string, ranks int) (runs Runs, err error) {
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as pasted from a web page
 	switch {
 	case osuTitle.MatchString(text):
 		runs, err = readOSU(name, text, ranks)
