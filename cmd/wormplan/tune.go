@@ -3,10 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/wormplan/wormplan/export"
 	"github.com/wormplan/wormplan/internal/files"
 	"github.com/wormplan/wormplan/internal/units"
+	"github.com/wormplan/wormplan/search"
 )
 
 func init() { register(newTuneCommand) }
@@ -40,11 +39,10 @@ which the runtime picks by message size. "allgather/4" is an allgather in 4 chun
 	cobra.CheckErr(cmd.MarkFlagRequired("machine"))
 	flags.Var(byteSize(&o.Smallest), "min-size", "the least `bytes` in a block")
 	flags.Var(byteSize(&o.Largest), "max-size", "the most `bytes` in a block")
-	flags.DurationVar(&o.Search.Time, "time", 10*time.Second, "search this `long` in all")
-	flags.Var(number(1, 1<<30, func(n int) { o.Search.Generations = n }), "generations", "stop each search after `N` generations")
+	flags.DurationVar(&o.Search.Time, "time", search.DefaultTime, "search this `long` in all")
+	flags.Var(number(1, 1<<30, func(n int) { o.Search.Generations = n }), "generations", "stop each search after `N` generations; without --time, the clock then plays no part")
 	flags.Int64Var(&o.Search.Seed, "seed", 1, "the `seed` of the searches")
-	o.Search.Islands = runtime.GOMAXPROCS(0)
-	flags.Var(number(1, 1024, func(n int) { o.Search.Islands = n }), "islands", "the `number` of populations (default: the number of cores)")
+	flags.Var(number(1, search.MaxIslands, func(n int) { o.Search.Islands = n }), "islands", "the `number` of populations (default: the number of cores)")
 	flags.StringVarP(&names.Path, "output", "o", "", "write the table set to `FILE.go`")
 	flags.StringVar(&names.Package, "package", "", "the package `NAME` of generated Go")
 	flags.StringVar(&names.Symbol, "name", "", "the `NAME` of the table set")
@@ -59,6 +57,8 @@ which the runtime picks by message size. "allgather/4" is an allgather in 4 chun
 			return usageErrorf("--min-size must be from 1 byte to --max-size")
 		case stated.chunks.last-stated.chunks.first >= 256:
 			return usageErrorf("--chunks may span at most 256 counts")
+		case o.Search.Generations > 0 && !flags.Changed("time"):
+			o.Search.Time = 0
 		}
 		for count := stated.chunks.first; chunks.Changed && count <= stated.chunks.last; count++ {
 			o.Chunks = append(o.Chunks, count)
