@@ -17,7 +17,7 @@ type Table struct {
 	stride, filled int
 	costs          []uint16
 	cells          []cell
-	price          []uint16 // by row
+	price          []int32 // by row
 	links          []link
 	spare          int32 // the first unused link
 	excess         int
@@ -26,7 +26,8 @@ type Table struct {
 type cell struct {
 	free    int32
 	history int32
-	link    // the cell's users
+	toll    int32 // the sum of its users' tolls
+	link          // the cell's users
 }
 
 type link struct {
@@ -46,13 +47,13 @@ type Weights struct {
 }
 
 const (
-	maxHistory  = 8000
+	maxHistory  = 4000
 	maxCellCost = 12000
 )
 
 // Reset empties the table. It takes each row's capacity and price, the largest
 // shift on any arc, and the history of every cell by row and step, or nil.
-func (t *Table) Reset(steps, maxShift int, capacity []int32, price, history []uint16) {
+func (t *Table) Reset(steps, maxShift int, capacity, price []int32, history []uint16) {
 	t.steps, t.filled, t.price = steps, steps+maxShift, price
 	t.stride = roundUp(t.filled)
 	t.costs = resize(t.costs, len(capacity)*t.stride+vectorLanes)
@@ -74,7 +75,7 @@ func resize[T any](items []T, n int) []T { return slices.Grow(items[:0], n)[:n] 
 
 func (t *Table) reprice(c *cell, row, step int) {
 	over := min(max(0, 1-c.free), 1<<10)
-	cost := uint16(min(int32(t.price[row])+c.history*t.Avoid>>8+over*(t.Conflict+c.history), maxCellCost))
+	cost := uint16(min(t.price[row]+c.history*t.Avoid>>8+over*(t.Conflict+c.history)+min(over, 1)*c.toll, maxCellCost))
 	for ; step < t.filled; step += t.steps {
 		t.costs[row*t.stride+step] = cost
 	}
@@ -83,11 +84,15 @@ func (t *Table) reprice(c *cell, row, step int) {
 // Excess returns the number of uses beyond capacity.
 func (t *Table) Excess() int { return t.excess }
 
+// Price returns a row's price.
+func (t *Table) Price(row int) int32 { return t.price[row] }
+
 // Cells returns the number of cells.
 func (t *Table) Cells() int { return len(t.cells) }
 
-// Add records that user takes a cell, and reports whether that overuses it.
-func (t *Table) Add(user int32, row, step int) (overused bool) {
+// Add records that user takes a cell, and reports whether that overuses it. Toll
+// is what others pay for running into it, on top of the cost of a conflict.
+func (t *Table) Add(user, toll int32, row, step int) (overused bool) {
 	c := &t.cells[row*t.steps+step]
 	if c.user != none {
 		if t.spare == none {
@@ -100,6 +105,7 @@ func (t *Table) Add(user int32, row, step int) (overused bool) {
 	}
 	c.user = user
 	c.free--
+	c.toll += toll
 	t.reprice(c, row, step)
 	if c.free < 0 {
 		t.excess++
@@ -108,12 +114,13 @@ func (t *Table) Add(user int32, row, step int) (overused bool) {
 }
 
 // Remove undoes an Add.
-func (t *Table) Remove(user int32, row, step int) {
+func (t *Table) Remove(user, toll int32, row, step int) {
 	c := &t.cells[row*t.steps+step]
 	if c.free < 0 {
 		t.excess--
 	}
 	c.free++
+	c.toll -= toll
 	t.reprice(c, row, step)
 	at := &c.link
 	for at.user != user {

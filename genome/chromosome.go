@@ -61,9 +61,12 @@ func (c *Chromosome) add(g gene, uses []fitness.Use) []fitness.Use {
 // Blank returns a chromosome of at most steps steps with nothing placed yet.
 // There must be room for one base step.
 func Blank(f *Fold, steps int) *Chromosome {
-	c := &Chromosome{Fold: f, Traits: DefaultTraits(), steps: steps / f.Index(), genes: make([]gene, len(f.deliveries))}
+	c := &Chromosome{Fold: f, Traits: f.firstTraits(), steps: steps / f.Index(), genes: make([]gene, len(f.deliveries))}
 	for i := range c.genes {
 		c.genes[i] = gene{orbit: int32(i), step: int32(c.steps - 1), sender: f.deliveries[i].from}
+		if c.steps > 0 && !f.Spreads() {
+			c.genes[i].step = int32(i % c.steps) // so that Split deals them evenly
+		}
 	}
 	c.Conflicts = len(c.genes)
 	return c

@@ -24,7 +24,7 @@ type flooder struct {
 	copies     []int32 // by message
 	tried      []bool
 	// ring, if set, is the one path by which each rank receives.
-	ring [][]int32
+	ring       [][]int32
 	chromosome *Chromosome
 }
 

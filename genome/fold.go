@@ -102,19 +102,11 @@ func (f *Fold) holderOrbit(message, node int32) int32 {
 	return f.orbitOf[d]
 }
 
-// prices turns prices by resource into prices by row.
-func (f *Fold) prices(byResource []uint16) []uint16 {
-	if f.IsPlain() {
-		return byResource
-	}
-	sum, members := make([]int, len(f.capacity)), make([]int, len(f.capacity))
+// prices turns prices by resource into prices by row, with a weight in 256ths.
+func (f *Fold) prices(byResource []uint16, weight int32) []int32 {
+	byRow := make([]int32, len(f.capacity))
 	for r, row := range f.rowOf[0] {
-		sum[row] += int(byResource[r])
-		members[row]++
-	}
-	byRow := make([]uint16, len(sum))
-	for row := range byRow {
-		byRow[row] = uint16(sum[row] / members[row])
+		byRow[row] = max(byRow[row], (int32(byResource[r])*weight+255)>>8)
 	}
 	return byRow
 }

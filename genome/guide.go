@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wormplan/wormplan/bound"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -16,42 +17,68 @@ type Guide struct {
 	maxShift int
 }
 
-// PriceScale is the price of the scarcest resource.
-const PriceScale = 1 << 12
+var Tune = map[string]int{"hop": 200, "price": 1000, "len": 128, "s0": 7, "wide": 8, "conflict": 100, "bump": 24, "avoid": 128, "memory": 20, "thrift": 256, "tp": 8, "contest": 6, "vary": 1, "window": 512}
 
-var Tune = map[string]int{"hop": 2, "price": 64, "base": 8, "len": 160, "s0": 10, "s1": 20, "s2": 128, "wide": 16, "widest": 4, "conflict": 48, "bump": 8, "avoid": 77, "memory": 256, "self": 0, "window": 512}
+// What an average route costs for its hops and for its resources, beside the
+// cost of a conflict. Prices dominate: a scarce channel spent on a detour is
+// missed by some other delivery, even if there is no conflict now.
+const (
+	maxPrice = 2000
+)
 
-// NewGuide returns the guide for prices by resource, which may be nil.
-func NewGuide(t *Task, prices []int32) *Guide {
+// NewGuide returns the guide for a task whose plans have at least floor steps.
+// Prices are those of bound.Prover, or nil.
+func NewGuide(t *Task, prices []int32, floor int) *Guide {
 	g := &Guide{price: make([]uint16, t.Resources()), maxShift: t.maxShift()}
+	// When the bound is tight, the routes together pay for all capacity in all steps.
+	worth := 0
+	for r, price := range prices {
+		worth += int(price) * t.Capacity(r) * floor
+	}
+	hop := max(1, Tune["hop"]/t.meanUses())
 	for r := range g.price {
 		if r < len(t.Net.Channels) {
-			g.price[r] = uint16(Tune["hop"])
+			g.price[r] = uint16(hop)
 		}
-		if prices != nil {
-			g.price[r] += uint16(int(prices[r]) * Tune["price"] / PriceScale)
+		if worth > 0 {
+			g.price[r] += uint16(min(int(prices[r])*Tune["price"]*t.Len()/worth, maxPrice))
 		}
 	}
-	if t.Spreads() || !t.detours() {
-		return g
+	if !t.Spreads() && t.detours() {
+		g.measure(t, prices)
 	}
-	length := slices.Repeat([]int32{int32(Tune["base"])}, len(t.Net.Channels))
-	total := 0
+	return g
+}
+
+// meanUses estimates how many channels a delivery uses, counting each flit.
+func (t *Task) meanUses() int {
+	const samples = 16
+	hops := 0
+	for i := range samples {
+		hops += t.fewestHops(t.deliveries[(i*t.Len()+i*7919%t.Len())/samples%t.Len()])
+	}
+	return max(1, hops/samples) * max(1, t.Timing.Flits)
+}
+
+// measure sets the metric of corridors, in which a scarce channel is long.
+func (g *Guide) measure(t *Task, prices []int32) {
+	const freeLength = 8
+	length, total := slices.Repeat([]int32{freeLength}, len(t.Net.Channels)), 0
 	for c := range length {
 		if prices != nil {
 			price := prices[c]
 			for _, limit := range t.LimitsOf(c) {
-				price = min(price+prices[limit], PriceScale)
+				price = min(price+prices[limit], bound.FullPrice)
 			}
-			length[c] += price * int32(Tune["len"]) / PriceScale
+			length[c] += price * int32(Tune["len"]) / bound.FullPrice
 		}
 		total += int(length[c])
 	}
 	g.metric = newMetric(t, length)
-	for how, eighths := range [...]int{narrow: Tune["s0"], wide: Tune["s1"], widest: Tune["s2"]} {
-		g.slack[how] = int32(total * eighths / 8 / max(1, len(length)))
+	// Slack is in eighths of an average channel.
+	for how, eighths := range [...]int{narrow: Tune["s0"], wide: 20, widest: 128} {
+		g.slack[how] = int32(total * eighths / 8 / len(length))
 	}
-	return g
 }
 
 // maxShift returns how many slots after its injection a TDM packet may still

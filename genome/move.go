@@ -39,7 +39,7 @@ func (w *Worker) reroute(g int32, how reach) {
 	if count < w.steps {
 		base = min(max(w.rng.IntN(w.steps+count)-count, 0), w.steps-count)
 	}
-	w.Work += 400 + 70*int(live.count)
+	w.Work += 250 + 50*int(live.count)
 	start := w.pricer.Start(graph, &w.table, base, count)
 	if w.fold.Spreads() {
 		w.chargeForFed(g, start, base)

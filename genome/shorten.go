@@ -21,7 +21,8 @@ func (w *Worker) Shorten(ctx context.Context, c *Chromosome, guide *Guide, work 
 	if len(long) == 0 || c.Overhead() > work {
 		return c
 	}
-	w.load(c, guide, fitness.Weights{Conflict: forbidden}, nil)
+	w.load(c.With(Traits{Thrift: 16}), guide, fitness.Weights{Conflict: forbidden}, nil)
+	w.traits = c.Traits
 	for improved := true; improved; {
 		improved = false
 		for _, g := range long {

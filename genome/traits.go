@@ -1,16 +1,44 @@
 package genome
 
-// Traits are the heritable settings of the local search.
+import "math/rand/v2"
+
+// Traits are the heritable settings of the local search. Which are best depends
+// on the problem and on how near the end the search is, so they evolve too.
 type Traits struct {
+	// Heat is the history that one conflict adds to a cell. A hot search gets
+	// out of a corner sooner, and a cold one packs more tightly.
+	Heat int32
+	// Thrift is the weight of the guide's prices, in 256ths.
+	Thrift int32
 	// Memory is how many conflicts, in 64ths for each cell, pass before histories fade.
-	Memory int
-	// Avoid is fitness.Weights.Avoid.
+	Memory int32
+	// Avoid is the part of its history, in 256ths, that a free cell costs.
 	Avoid int32
 	// Wide is the share of moves, in 256ths, that look beyond the narrow corridor.
-	Wide int
+	Wide int32
 }
 
-// DefaultTraits returns the traits that a population starts from.
-func DefaultTraits() Traits {
-	return Traits{Memory: Tune["memory"], Avoid: int32(Tune["avoid"]), Wide: Tune["wide"]}
+func (t *Task) firstTraits() Traits {
+	if t.Spreads() {
+		return Traits{Heat: 20, Thrift: 4, Memory: 256, Avoid: 77, Wide: 16}
+	}
+	return Traits{Heat: int32(Tune["bump"]), Thrift: int32(Tune["thrift"]), Memory: int32(Tune["memory"]), Avoid: int32(Tune["avoid"]), Wide: int32(Tune["wide"])}
+}
+
+// Vary returns the traits with one of them changed by a factor of two.
+func (t Traits) Vary(rng *rand.Rand) Traits {
+	choices := [...]struct {
+		value       *int32
+		least, most int32
+	}{
+		{&t.Heat, 2, 256}, {&t.Heat, 2, 256}, {&t.Heat, 2, 256},
+		{&t.Thrift, 2, 1024}, {&t.Memory, 4, 1024}, {&t.Avoid, 16, 200}, {&t.Wide, 2, 128},
+	}
+	trait := choices[rng.IntN(len(choices))]
+	if up := rng.IntN(2) == 0; up && *trait.value < trait.most || *trait.value == trait.least {
+		*trait.value = min(*trait.value*2, trait.most)
+	} else {
+		*trait.value = max(*trait.value/2, trait.least)
+	}
+	return t
 }

@@ -31,13 +31,14 @@ type Worker struct {
 	unplaced, late int
 	bumps, fewest  int
 
-	route, kept          []fitness.Use
-	others               []int32
-	window, self, widest int
+	route, kept []fitness.Use
+	others      []int32
+	window, tp  int
 }
 
 type liveGene struct {
 	gene
+	toll      int32
 	room      int32 // the uses reserved for it
 	suspected bool
 	// When messages spread: whether its sender gets the message too late, what
@@ -47,10 +48,12 @@ type liveGene struct {
 	firstFed, nextSibling int32
 }
 
+const maxToll = 2000
+
 // NewWorker returns a worker for the chromosomes of a task.
 func NewWorker(t *Task, seed uint64) *Worker {
 	source := rand.NewPCG(seed, 0)
-	return &Worker{router: newRouter(t), source: source, rng: rand.New(source), window: Tune["window"], self: Tune["self"], widest: Tune["widest"]}
+	return &Worker{router: newRouter(t), source: source, rng: rand.New(source), window: Tune["window"], tp: Tune["tp"]}
 }
 
 // Rand returns the worker's random numbers.
@@ -59,7 +62,7 @@ func (w *Worker) Rand() *rand.Rand { return w.rng }
 // Mutate moves conflicting deliveries to their cheapest places until none is
 // left, or about work units are spent, or ctx ends.
 func (w *Worker) Mutate(ctx context.Context, c *Chromosome, guide *Guide, work int) *Chromosome {
-	w.load(c, guide, fitness.Weights{Conflict: int32(Tune["conflict"]), Bump: int32(Tune["bump"]), Avoid: c.Traits.Avoid}, c.history)
+	w.load(c, guide, fitness.Weights{Conflict: int32(Tune["conflict"]), Bump: c.Traits.Heat, Avoid: c.Traits.Avoid}, c.history)
 	w.descend(ctx, w.Work+work)
 	return w.store()
 }
@@ -84,10 +87,10 @@ func (w *Worker) descend(ctx context.Context, until int) {
 }
 
 func (w *Worker) chooseReach() reach {
-	switch dice := int(w.source.Uint64() & 0xfff); {
+	switch dice := int32(w.source.Uint64() & 0xfff); {
 	case dice >= w.traits.Wide<<4:
 		return narrow
-	case dice >= w.traits.Wide*w.widest:
+	case dice >= w.traits.Wide<<2:
 		return wide
 	case dice >= w.traits.Wide:
 		return widest
@@ -99,7 +102,7 @@ func (w *Worker) load(c *Chromosome, guide *Guide, weights fitness.Weights, hist
 	w.router.follow(guide)
 	w.fold, w.traits, w.steps = c.Fold, c.Traits, c.steps
 	w.table.Weights = weights
-	w.table.Reset(c.steps, guide.maxShift, c.Fold.capacity, c.Fold.prices(guide.price), history)
+	w.table.Reset(c.steps, guide.maxShift, c.Fold.capacity, c.Fold.prices(guide.price, c.Traits.Thrift), history)
 	w.uses, w.genes, w.suspects = append(w.uses[:0], c.uses...), slices.Grow(w.genes[:0], len(c.genes)), w.suspects[:0]
 	w.unplaced, w.late = len(c.genes), 0
 	for _, g := range c.genes {
@@ -159,7 +162,8 @@ func (w *Worker) lift(g int32) {
 	w.unplaced++
 	rowOf := w.fold.rowOf[live.position]
 	for _, use := range w.usesOf(g) {
-		w.table.Remove(g, int(rowOf[use.Resource]), int(use.Step))
+		row := int(rowOf[use.Resource])
+		w.table.Remove(g, w.tollOn(live, row), row, int(use.Step))
 	}
 	if w.fold.Spreads() {
 		w.detach(g)
@@ -176,17 +180,20 @@ func (w *Worker) place(g int32, learn bool) {
 	}
 	w.unplaced--
 	rowOf := w.fold.rowOf[live.position]
+	// A dear route is hard to replace, so it is better to push a cheap one out.
+	live.toll = 0
+	for _, use := range w.usesOf(g) {
+		live.toll += w.table.Price(int(rowOf[use.Resource]))
+	}
+	live.toll = min(live.toll*int32(w.tp)/64, maxToll)
 	for _, use := range w.usesOf(g) {
 		row, step := int(rowOf[use.Resource]), int(use.Step)
-		if !w.table.Add(g, row, step) {
+		if !w.table.Add(g, w.tollOn(live, row), row, step) {
 			continue
 		}
 		w.others = w.table.Others(w.others[:0], row, step)
 		for _, other := range w.others {
 			w.suspect(other)
-		}
-		if w.self > 0 {
-			w.suspect(g)
 		}
 		if learn {
 			w.table.Remember(row, step)
@@ -196,9 +203,17 @@ func (w *Worker) place(g int32, learn bool) {
 	if w.fold.Spreads() {
 		w.attach(g, learn)
 	}
-	if learn && w.bumps*64 > w.table.Cells()*w.traits.Memory {
+	if learn && w.bumps*64 > w.table.Cells()*int(w.traits.Memory) {
 		w.forget()
 	}
+}
+
+// tollOn shares a gene's toll among the users that a row has room for.
+func (w *Worker) tollOn(live *liveGene, row int) int32 {
+	if capacity := w.fold.capacity[row]; capacity > 1 {
+		return live.toll / capacity
+	}
+	return live.toll
 }
 
 func (w *Worker) forget() {

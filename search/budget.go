@@ -18,6 +18,8 @@ type budget struct {
 	foldsLead bool
 	// guideAt is the proof work at which the guide next takes up fresh prices.
 	guideAt int
+	// The contest among trunks is for beating a plan of contestFor steps, over this span of trunk work.
+	contestFor, contestStart, contestEnd int
 }
 
 const (
@@ -50,7 +52,7 @@ func (e *evolution) refreshGuide() {
 		prices = e.prover.Prices()
 	}
 	// A new guide costs every island its route graphs, so it comes ever more rarely.
-	e.guide, e.guideAt = genome.NewGuide(e.task, prices), 4*e.proofWork+1e6
+	e.guide, e.guideAt = genome.NewGuide(e.task, prices, e.floor), 4*e.proofWork+1e6
 	if e.prover == nil || e.prover.Done() || prices == nil {
 		e.guideAt = 0
 	}

@@ -117,7 +117,6 @@ func (e *evolution) endGeneration(ga *eaopt.GA) {
 			}
 		}
 	}
-	debugHook(e)
 	e.report(conflicts % math.MaxInt)
 }
 
@@ -134,9 +133,8 @@ func (e *evolution) polish() {
 		defer cancel()
 	}
 	work := min(minPolishWork+e.spent()/16, maxPolishWork)
-	e.improve(e.islands[0].worker().Shorten(ctx, e.best, genome.NewGuide(e.task, nil), work))
+	e.improve(e.islands[0].worker().Shorten(ctx, e.best, genome.NewGuide(e.task, nil, 0), work))
 }
 
 const minPolishWork, maxPolishWork = 10e6, 200e6
 
-var debugHook = func(*evolution) {}

@@ -144,7 +144,11 @@ func (isle *island) drawFold() *organism {
 	if fold == nil {
 		return o
 	}
-	o.restart(genome.Blank(fold, best-1+fold.Index())) // it sheds its way down from here
+	c := genome.Blank(fold, best-1+fold.Index()) // it sheds its way down from here
+	for range min(isle.draws/len(isle.islands)-1, 4) {
+		c = c.With(c.Traits.Vary(w.Rand()))
+	}
+	o.restart(c)
 	// A trial lasts for as long as the fold keeps finding better plans, and a few moves a gene more.
 	const trialMoves = 12
 	for start := w.Moves; o.Chromosome != nil && w.Moves-start < trialMoves*o.Len() && isle.ctx.Err() == nil && (w.Moves == start || o.Len() < 1<<12); {

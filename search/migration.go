@@ -1,11 +1,15 @@
 package search
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/wormplan/wormplan/genome"
 )
 
-// minPartSteps is the fewest steps that are worth an island of their own.
-var minPartSteps = 24
+// minPartSteps is the fewest steps that are worth an island of their own. A
+// move with fewer steps to choose from is so much weaker that splitting does not pay.
+const minPartSteps = 256
 
 // dealTrunks prepares the trunks for a generation. One that has fallen behind
 // is replaced by the best plan, and one that is stuck mates with its neighbour.
@@ -17,12 +21,14 @@ func (e *evolution) dealTrunks() {
 	if e.proving && len(crew) > 1 {
 		crew = crew[1:]
 	}
-	for _, team := range e.teams(crew) {
+	teams := e.teams(crew)
+	e.selectTraits(teams)
+	for _, team := range teams {
 		// Island 0 leaves to prove, so the last of a team keeps its trunk.
 		head := team[len(team)-1]
 		trunk, rng := head.members[0], head.worker().Rand()
 		if trunk.Chromosome == nil || trunk.Steps() >= e.best.Steps() && trunk.Chromosome != e.best {
-			trunk.restart(e.unfoldedBest())
+			e.inherit(trunk, e.unfoldedBest())
 		}
 		mate := e.islands[(head.number+1)%len(e.islands)].members[0]
 		if len(team) == 1 && mate != trunk && mate.Chromosome != nil && mate.Steps() == trunk.Steps() &&
@@ -80,4 +86,48 @@ func (e *evolution) migrate() {
 		}
 		isle.found = nil
 	}
+}
+
+// inherit gives a trunk the chromosome of a fitter one. The last island keeps
+// its traits, and every other tries a variation of them.
+func (e *evolution) inherit(trunk *organism, c *genome.Chromosome) {
+	if trunk.island.number < len(e.islands)-1 && genome.Tune["vary"] > 0 {
+		c = c.With(c.Traits.Vary(trunk.island.worker().Rand()))
+	}
+	trunk.restart(c)
+}
+
+// selectTraits ends a contest among the trunks: the one that had the fewest
+// conflicts in its second half replaces the others. Contests grow longer the
+// longer a length resists, so the traits that win are those that pay off on the
+// time scale that matters.
+func (e *evolution) selectTraits(teams [][]*island) {
+	var trunks []*organism
+	for _, team := range teams {
+		if trunk := team[len(team)-1].members[0]; trunk.Chromosome != nil && trunk.Steps() < e.best.Steps() {
+			trunks = append(trunks, trunk)
+		}
+	}
+	if len(trunks) < 2 || e.contestFor != e.best.Steps() {
+		e.contestFor, e.contestStart, e.contestEnd = e.best.Steps(), e.trunkWork, e.trunkWork+4*e.slice
+		for _, trunk := range trunks {
+			trunk.score = 0
+		}
+		return
+	}
+	if 2*e.trunkWork > e.contestStart+e.contestEnd {
+		for _, trunk := range trunks {
+			trunk.score += trunk.Conflicts + trunk.Fewest
+		}
+	}
+	if e.trunkWork < e.contestEnd {
+		return
+	}
+	slices.Reverse(trunks) // the old traits win a tie
+	winner := *slices.MinFunc(trunks, func(a, b *organism) int { return cmp.Or(b.Steps()-a.Steps(), a.score-b.score) })
+	for _, trunk := range trunks {
+		e.inherit(trunk, winner.Chromosome)
+		trunk.stride, trunk.fewest, trunk.spent, trunk.stale, trunk.score = winner.stride, winner.fewest, winner.spent, winner.stale, 0
+	}
+	e.contestStart, e.contestEnd = e.trunkWork, e.trunkWork+max(4*e.slice, winner.spent/genome.Tune["contest"])
 }

@@ -20,6 +20,8 @@ type organism struct {
 	// fewest is the least conflicts at this length. Of the work spent at this
 	// length, stale came after that record.
 	fewest, spent, stale int
+	// score sums its conflicts in the current contest.
+	score int
 }
 
 // Evaluate returns a measure of how far the organism is from a shorter valid plan.

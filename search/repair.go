@@ -69,7 +69,7 @@ func withoutEmpty(steps []schedule.Step, p *problem.Problem) []schedule.Step {
 
 func (r *run) mend(task *genome.Task, steps []schedule.Step) {
 	r.prover.Improve(r.ctx, min(2e3*len(r.problem.Net.Channels)*r.problem.Net.Nodes, 200e6))
-	broken, guide := genome.Encode(genome.Plain(task), steps), genome.NewGuide(task, r.prover.Prices())
+	broken, guide := genome.Encode(genome.Plain(task), steps), genome.NewGuide(task, r.prover.Prices(), r.bound().Steps)
 	w := genome.NewWorker(task, uint64(r.Seed))
 	fresh, err := w.Construct(r.ctx, broken.Fold, 0)
 	if err != nil {
