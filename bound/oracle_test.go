@@ -7,31 +7,11 @@ import (
 	"github.com/go-air/gini/logic"
 	"github.com/go-air/gini/z"
 
+	"github.com/wormplan/wormplan/internal/randomproblem"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/wormhole"
 )
-
-// allowedPaths lists every path that a transfer may take.
-func allowedPaths(p *problem.Problem) [][]int32 {
-	var paths [][]int32
-	routes := wormhole.NewRouteChecker(p.Machine)
-	var extend func(path []int32)
-	extend = func(path []int32) {
-		if routes.Check(path) == nil {
-			paths = append(paths, slices.Clone(path))
-		}
-		for _, arc := range p.Net.Out(int(path[len(path)-1])) {
-			if !slices.Contains(path, arc.Node) {
-				extend(append(path, arc.Node))
-			}
-		}
-	}
-	for _, node := range p.Machine.Ranks {
-		extend([]int32{int32(node)})
-	}
-	return paths
-}
 
 // eachHold visits the resources on a path, with the slots from injection to their use.
 func eachHold(m *wormhole.Machine, path []int32, visit func(resource, delay int)) {
@@ -61,7 +41,7 @@ type oracle struct {
 
 // fits reports whether p may have a plan of exactly so many steps, empty ones included.
 func fits(p *problem.Problem, steps int) bool {
-	o := &oracle{Problem: p, C: logic.NewC(), steps: steps, paths: allowedPaths(p), users: make([][]z.Lit, p.Machine.Resources()*steps)}
+	o := &oracle{Problem: p, C: logic.NewC(), steps: steps, paths: randomproblem.AllowedPaths(p), users: make([][]z.Lit, p.Machine.Resources()*steps)}
 	for _, flow := range p.Pattern.Flows() {
 		for chunk := range int(flow.Count) {
 			o.deliver(flow.Message(chunk))

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/internal/randomproblem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/search"
 )
@@ -15,7 +16,7 @@ import (
 func TestSearchStaysAboveTheOptimum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
 	for tried := 0; tried < *problems; {
-		p := randomProblem(rng, 6, schedule.Kinds)
+		p := randomproblem.New(rng, 6, schedule.Kinds)
 		b := prove(t, p)
 		if !tiny(p, b.Steps) {
 			continue

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wormplan/wormplan/bound"
 	"github.com/wormplan/wormplan/bound/internal/proof"
+	"github.com/wormplan/wormplan/internal/randomproblem"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/wormhole"
@@ -58,7 +59,7 @@ func TestNoPlanBeatsTheBound(t *testing.T) {
 			tried, met := 0, 0
 			arguments := map[schedule.Argument]int{}
 			for tried < *problems {
-				p := randomProblem(rng, 6, schedule.Kinds)
+				p := randomproblem.New(rng, 6, schedule.Kinds)
 				if !wanted(p.Machine) {
 					continue
 				}

@@ -10,13 +10,14 @@ import (
 	"gonum.org/v1/gonum/optimize/convex/lp"
 
 	"github.com/wormplan/wormplan/bound/internal/proof"
+	"github.com/wormplan/wormplan/internal/randomproblem"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 )
 
 // splitFlow returns the fewest steps if messages could split over their allowed paths.
 func splitFlow(p *problem.Problem) (float64, error) {
-	m, flows, paths := p.Machine, p.Pattern.Flows(), allowedPaths(p)
+	m, flows, paths := p.Machine, p.Pattern.Flows(), randomproblem.AllowedPaths(p)
 	// The columns are the steps, a slack for each resource, and the paths in use.
 	rows := m.Resources() + len(flows)
 	columns := [][]float64{make([]float64, rows)}
@@ -53,7 +54,7 @@ func TestFlowReachesTheLinearProgram(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	byPrices := 0
 	for tried := 0; tried < 150; {
-		spec := randomProblem(rng, 7, []schedule.Kind{schedule.Alltoall, schedule.Traffic, schedule.Gather}).Spec()
+		spec := randomproblem.New(rng, 7, []schedule.Kind{schedule.Alltoall, schedule.Traffic, schedule.Gather}).Spec()
 		// Many chunks make a small error in the flow show as a whole step.
 		spec.Collective.Chunks, spec.Model.Timing.Drain = 37, false
 		p, err := problem.New(spec)
@@ -78,7 +79,7 @@ func TestFlowReachesTheLinearProgram(t *testing.T) {
 func TestNoCutIsMissed(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for range 300 {
-		spec := randomProblem(rng, 8, schedule.Kinds).Spec()
+		spec := randomproblem.New(rng, 8, schedule.Kinds).Spec()
 		spec.Network.Limits, spec.Model = nil, schedule.Model{}
 		if spec.Collective.Kind != schedule.Barrier {
 			spec.Collective.Chunks = 11

@@ -117,7 +117,8 @@ func (s settings) run(cmd *cobra.Command, suite Suite, ownFlags *pflag.FlagSet) 
 		suite.Seconds = s.seconds
 		command += fmt.Sprint(" --seconds ", s.seconds)
 	}
-	ownFlags.VisitAll(func(flag *pflag.Flag) {
+	ownFlags.VisitAll(func(own *pflag.Flag) {
+		flag := cmd.Flags().Lookup(own.Name) // suites may share a flag
 		if _, placeholder, quoted := strings.Cut(flag.Usage, "`"); flag.Changed && quoted {
 			command += " --" + flag.Name + " " + strings.Split(placeholder, "`")[0]
 		} else if flag.Changed {

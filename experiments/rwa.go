@@ -15,14 +15,13 @@ import (
 )
 
 func init() {
-	var dir string
-	register(Suite{
-		Name: "rwa", Title: "The min-RWA benchmark", Seconds: 10,
-		Flags: func(flags *pflag.FlagSet) {
-			flags.StringVar(&dir, "rwa", "", "the `DIR` of the min-RWA instances and their records.tsv")
-		},
-		Run: func(ctx context.Context, env Env, page *Page) error { return runRWA(ctx, env, page, dir) },
-	})
+	register(Suite{Name: "rwa", Title: "The min-RWA benchmark", Seconds: 60, Flags: addRWAFlag, Run: runRWA})
+}
+
+var rwaDir string
+
+func addRWAFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&rwaDir, "rwa", "", "the `DIR` of the min-RWA instances and their records.tsv")
 }
 
 // An instance is a min-RWA problem with its published number of wavelengths.
@@ -35,6 +34,9 @@ type instance struct {
 // readInstances returns the instances of records.tsv whose files are in dir,
 // and the number of the others.
 func readInstances(dir string) (present []instance, absent int, err error) {
+	if dir == "" {
+		return nil, 0, fmt.Errorf("%w: it needs --rwa DIR (see results/README.md)", errSkipped)
+	}
 	path := filepath.Join(dir, "records.tsv")
 	records, err := netfile.ReadRecords(path)
 	if err != nil {
@@ -57,11 +59,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func runRWA(ctx context.Context, env Env, page *Page, dir string) error {
-	if dir == "" {
-		return fmt.Errorf("%w: it needs --rwa DIR (see results/README.md)", errSkipped)
-	}
-	instances, absent, err := readInstances(dir)
+func runRWA(ctx context.Context, env Env, page *Page) error {
+	instances, absent, err := readInstances(rwaDir)
 	if err != nil {
 		return err
 	}

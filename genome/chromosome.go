@@ -46,7 +46,7 @@ func (c *Chromosome) Len() int { return len(c.genes) }
 
 // Overhead returns the work of a mutation that makes no move.
 func (c *Chromosome) Overhead() int {
-	return 16*(len(c.uses)+len(c.genes)) + 6*c.steps*len(c.Fold.capacity)
+	return 24*(len(c.uses)+len(c.genes)) + 6*c.steps*len(c.Fold.capacity)
 }
 
 func (c *Chromosome) usesOf(g gene) []fitness.Use { return c.uses[g.first : g.first+g.count] }

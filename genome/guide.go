@@ -17,14 +17,10 @@ type Guide struct {
 	maxShift int
 }
 
-var Tune = map[string]int{"hop": 200, "price": 1000, "len": 128, "s0": 7, "wide": 8, "conflict": 100, "bump": 24, "avoid": 128, "memory": 20, "thrift": 256, "tp": 8, "contest": 6, "vary": 1, "window": 512}
-
-// What an average route costs for its hops and for its resources, beside the
-// cost of a conflict. Prices dominate: a scarce channel spent on a detour is
-// missed by some other delivery, even if there is no conflict now.
-const (
-	maxPrice = 2000
-)
+// What an average route costs for its hops and for its resources. Prices outweigh
+// a conflict: a scarce channel spent on a detour is missed by some other
+// delivery, even if there is no conflict now.
+const hopsCost, resourcesCost, maxPrice = 200, 1000, 2000
 
 // NewGuide returns the guide for a task whose plans have at least floor steps.
 // Prices are those of bound.Prover, or nil.
@@ -35,13 +31,13 @@ func NewGuide(t *Task, prices []int32, floor int) *Guide {
 	for r, price := range prices {
 		worth += int(price) * t.Capacity(r) * floor
 	}
-	hop := max(1, Tune["hop"]/t.meanUses())
+	hop := max(1, hopsCost/t.meanUses())
 	for r := range g.price {
 		if r < len(t.Net.Channels) {
 			g.price[r] = uint16(hop)
 		}
 		if worth > 0 {
-			g.price[r] += uint16(min(int(prices[r])*Tune["price"]*t.Len()/worth, maxPrice))
+			g.price[r] += uint16(min(int(prices[r])*resourcesCost*t.Len()/worth, maxPrice))
 		}
 	}
 	if !t.Spreads() && t.detours() {
@@ -62,7 +58,7 @@ func (t *Task) meanUses() int {
 
 // measure sets the metric of corridors, in which a scarce channel is long.
 func (g *Guide) measure(t *Task, prices []int32) {
-	const freeLength = 8
+	const freeLength, scarceLength = 8, 128
 	length, total := slices.Repeat([]int32{freeLength}, len(t.Net.Channels)), 0
 	for c := range length {
 		if prices != nil {
@@ -70,13 +66,14 @@ func (g *Guide) measure(t *Task, prices []int32) {
 			for _, limit := range t.LimitsOf(c) {
 				price = min(price+prices[limit], bound.FullPrice)
 			}
-			length[c] += price * int32(Tune["len"]) / bound.FullPrice
+			length[c] += price * scarceLength / bound.FullPrice
 		}
 		total += int(length[c])
 	}
 	g.metric = newMetric(t, length)
-	// Slack is in eighths of an average channel.
-	for how, eighths := range [...]int{narrow: Tune["s0"], wide: 20, widest: 128} {
+	// Slack is in eighths of an average channel, so a narrow corridor has no longer routes
+	// but through cheaper channels.
+	for how, eighths := range [...]int{narrow: 7, wide: 20, widest: 128} {
 		g.slack[how] = int32(total * eighths / 8 / len(length))
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/wormplan/wormplan/schedule"
 )
 
-// maxPositions limits how many of a fold's positions one move tries.
-const maxPositions = 64
+// One move tries at most this many steps, and this many of a fold's positions.
+const window, maxPositions = 512, 64
 
 // An offer is a place for a gene and its cost.
 type offer struct {
@@ -35,7 +35,7 @@ func (w *Worker) reroute(g int32, how reach) {
 		graph = w.router.routes(d, direct)
 	}
 	// A random window of steps keeps the rows of a long plan in cache.
-	count, base := min(w.steps, max(w.window, 4*int(live.count))), 0
+	count, base := min(w.steps, max(window, 4*int(live.count))), 0
 	if count < w.steps {
 		base = min(max(w.rng.IntN(w.steps+count)-count, 0), w.steps-count)
 	}

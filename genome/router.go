@@ -81,7 +81,9 @@ func (r *router) survey(d delivery, how reach) {
 	case how == direct:
 		r.between(d, r.unit, 0)
 	default:
-		r.between(d, r.guide.metric, r.guide.slack[how])
+		// Prices are only roughly right, so a dear route gets more slack.
+		anchor, far := r.ends(d)
+		r.between(d, r.guide.metric, max(r.guide.slack[how], r.guide.metric.from(anchor)[far]/12))
 	}
 }
 

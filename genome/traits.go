@@ -22,7 +22,7 @@ func (t *Task) firstTraits() Traits {
 	if t.Spreads() {
 		return Traits{Heat: 20, Thrift: 4, Memory: 256, Avoid: 77, Wide: 16}
 	}
-	return Traits{Heat: int32(Tune["bump"]), Thrift: int32(Tune["thrift"]), Memory: int32(Tune["memory"]), Avoid: int32(Tune["avoid"]), Wide: int32(Tune["wide"])}
+	return Traits{Heat: 24, Thrift: 256, Memory: 20, Avoid: 128, Wide: 8}
 }
 
 // Vary returns the traits with one of them changed by a factor of two.

@@ -21,6 +21,8 @@ type Worker struct {
 	table  fitness.Table
 	pricer fitness.Pricer
 
+	// held is the chromosome that the state below stands for, if Mutate may go on from it.
+	held   *Chromosome
 	fold   *Fold
 	traits Traits
 	steps  int
@@ -33,7 +35,6 @@ type Worker struct {
 
 	route, kept []fitness.Use
 	others      []int32
-	window, tp  int
 }
 
 type liveGene struct {
@@ -48,12 +49,13 @@ type liveGene struct {
 	firstFed, nextSibling int32
 }
 
-const maxToll = 2000
+// Costs, in the units of a guide's prices.
+const conflictCost, maxToll = 100, 2000
 
 // NewWorker returns a worker for the chromosomes of a task.
 func NewWorker(t *Task, seed uint64) *Worker {
 	source := rand.NewPCG(seed, 0)
-	return &Worker{router: newRouter(t), source: source, rng: rand.New(source), window: Tune["window"], tp: Tune["tp"]}
+	return &Worker{router: newRouter(t), source: source, rng: rand.New(source)}
 }
 
 // Rand returns the worker's random numbers.
@@ -62,9 +64,13 @@ func (w *Worker) Rand() *rand.Rand { return w.rng }
 // Mutate moves conflicting deliveries to their cheapest places until none is
 // left, or about work units are spent, or ctx ends.
 func (w *Worker) Mutate(ctx context.Context, c *Chromosome, guide *Guide, work int) *Chromosome {
-	w.load(c, guide, fitness.Weights{Conflict: int32(Tune["conflict"]), Bump: c.Traits.Heat, Avoid: c.Traits.Avoid}, c.history)
+	if c != w.held || guide != w.router.guide {
+		w.load(c, guide, fitness.Weights{Conflict: conflictCost, Bump: c.Traits.Heat, Avoid: c.Traits.Avoid}, c.history)
+	}
+	w.fewest = w.conflicts()
 	w.descend(ctx, w.Work+work)
-	return w.store()
+	w.held = w.store()
+	return w.held
 }
 
 func (w *Worker) conflicts() int { return w.table.Excess() + w.late + w.unplaced }
@@ -90,12 +96,12 @@ func (w *Worker) chooseReach() reach {
 	switch dice := int32(w.source.Uint64() & 0xfff); {
 	case dice >= w.traits.Wide<<4:
 		return narrow
-	case dice >= w.traits.Wide<<2:
+	case dice >= w.traits.Wide<<3:
 		return wide
-	case dice >= w.traits.Wide:
-		return widest
+	case dice >= w.traits.Wide<<1 != w.fold.Spreads(): // the dearer of the last two is the rarer
+		return direct
 	}
-	return direct
+	return widest
 }
 
 func (w *Worker) load(c *Chromosome, guide *Guide, weights fitness.Weights, history []uint16) {
@@ -111,8 +117,8 @@ func (w *Worker) load(c *Chromosome, guide *Guide, weights fitness.Weights, hist
 	for g := range int32(len(w.genes)) {
 		w.place(g, false)
 	}
-	w.Work += c.Overhead()
-	w.fewest = w.conflicts()
+	w.Work += c.Overhead() * 3 / 4
+	w.held = nil
 }
 
 func (w *Worker) store() *Chromosome {
@@ -127,6 +133,7 @@ func (w *Worker) store() *Chromosome {
 	for g := range w.genes {
 		c.add(w.genes[g].gene, w.usesOf(int32(g)))
 	}
+	w.Work += c.Overhead() / 4
 	return c
 }
 
@@ -185,7 +192,7 @@ func (w *Worker) place(g int32, learn bool) {
 	for _, use := range w.usesOf(g) {
 		live.toll += w.table.Price(int(rowOf[use.Resource]))
 	}
-	live.toll = min(live.toll*int32(w.tp)/64, maxToll)
+	live.toll = min(live.toll/8, maxToll)
 	for _, use := range w.usesOf(g) {
 		row, step := int(rowOf[use.Resource]), int(use.Step)
 		if !w.table.Add(g, w.tollOn(live, row), row, step) {

@@ -1,39 +1,36 @@
 package search
 
 import (
+	"sync"
+
 	"github.com/wormplan/wormplan/genome"
 )
 
-// A budget shares work among the trunks, the folds and the prover. Work is in
-// about nanoseconds of one core.
+// A budget shares out work, which is in about nanoseconds of one core.
 type budget struct {
 	// slice is the work of each island in this generation.
 	slice int
-	// The focus of this generation, and whether island 0 spends it on the bound.
-	onFolds, proving bool
+	// breeding is the lineage that this generation works on. If it is nil the
+	// islands scout, by construction if rebuilding and else by drawing folds.
+	breeding   *lineage
+	rebuilding bool
+	proving    sync.WaitGroup
 
-	trunkWork, foldWork, proofWork int
-	constructWork                  int
+	trunkWork, foldWork, scoutWork, rebuildWork, proofWork int
 	// foldsLead says that the best plan came from a fold.
 	foldsLead bool
-	// guideAt is the proof work at which the guide next takes up fresh prices.
+	// guideAt is the proof work at which the guide next takes up fresh prices, or 0.
 	guideAt int
-	// The contest among trunks is for beating a plan of contestFor steps, over this span of trunk work.
-	contestFor, contestStart, contestEnd int
 }
 
-const (
-	firstSlice = 100e3
-	fullSlice  = 20e6
-)
+const firstSlice, fullSlice = 100e3, 20e6
 
-func (b *budget) spent() int { return b.trunkWork + b.foldWork }
+func (b *budget) spent() int { return b.trunkWork + b.foldWork + b.scoutWork + b.rebuildWork }
 
 // begin gives the prover a head start, since its prices steer every route.
 func (e *evolution) begin() {
-	e.slice = firstSlice
 	if e.prover != nil {
-		e.proofWork = min(e.constructWork*4, 30e6)
+		e.proofWork = min(16*e.best.Overhead(), 100e6)
 		e.prover.Improve(e.ctx, e.proofWork)
 	}
 	e.raiseFloor()
@@ -53,40 +50,60 @@ func (e *evolution) refreshGuide() {
 	}
 	// A new guide costs every island its route graphs, so it comes ever more rarely.
 	e.guide, e.guideAt = genome.NewGuide(e.task, prices, e.floor), 4*e.proofWork+1e6
-	if e.prover == nil || e.prover.Done() || prices == nil {
+	if prices == nil || e.prover.Done() {
 		e.guideAt = 0
 	}
 }
 
-// startGeneration decides what the next generation works on.
+// startGeneration gives the next generation to whatever is owed most.
 func (e *evolution) startGeneration() {
 	if e.guideAt > 0 && (e.proofWork >= e.guideAt || e.prover.Done()) {
 		e.refreshGuide()
 	}
 	e.slice = min(max(firstSlice, e.spent()/8), fullSlice)
-	trunkSlice := max(e.slice, 4*e.trunkOverhead())
-	foldShare := 1
+	e.breeding, e.rebuilding = nil, false
+	// A slice must be long next to the work of loading a chromosome.
+	trunkSlice := max(e.slice, 4*e.best.Overhead()*e.best.Fold.Order())
+	trunkDue := e.trunkWork + trunkSlice
+	foldsDue := trunkDue / 2
 	if e.foldsLead {
-		foldShare = 8
+		foldsDue = 4 * trunkDue
 	}
+	switch leader := e.leadingFold(); {
+	case e.task.Spreads() && e.rebuildWork <= e.trunkWork/6+trunkSlice/2:
+		// With fresh priorities, construction often beats local search at spreading.
+		e.rebuilding = true
 	// Small problems are often solved before finding their symmetry would pay.
-	e.onFolds = e.trunkWork+trunkSlice > 1e6 && (e.trunkWork+trunkSlice)*foldShare > e.foldWork*2 && e.symmetry() != nil
-	if e.onFolds {
-		e.foldWork += e.slice
-	} else {
-		e.slice = trunkSlice
+	case trunkDue < 1e6 || e.foldWork+e.scoutWork > foldsDue || e.symmetry() == nil:
+		e.breeding, e.slice = e.trunk(), trunkSlice
 		e.trunkWork += e.slice
+	case leader != nil && 2*e.scoutWork > e.foldWork:
+		e.breeding, e.slice = leader, max(e.slice, 4*leader.champion().Overhead())
+		e.foldWork += e.slice
 	}
-	// The prover's share starts at one island and falls off.
+	if e.breeding != nil {
+		e.breeding.deal()
+	}
+	// The prover's share starts level with an island's, and falls off.
 	const headStart = 200e6
-	e.proving = e.prover != nil && !e.prover.Done() && e.proofWork <= min(e.spent(), headStart+e.spent()/4)
-	if e.proving {
+	if e.prover != nil && !e.prover.Done() && e.proofWork <= min(e.spent(), headStart+e.spent()/4) {
 		e.proofWork += e.slice
-	}
-	if !e.onFolds {
-		e.dealTrunks()
+		e.proving.Go(func() { e.prover.Improve(e.ctx, e.slice) })
 	}
 }
 
-// trunkOverhead estimates the work to load a trunk, also before there is one.
-func (e *evolution) trunkOverhead() int { return e.best.Overhead() * e.best.Fold.Order() }
+// chargeScouting books a generation of scouting, which cannot be cut to a slice, at what it took.
+func (e *evolution) chargeScouting() {
+	work, recruits := 0, 0
+	for _, isle := range e.islands {
+		work, isle.scouted, recruits = max(work, isle.scouted), 0, recruits+len(isle.recruits)
+	}
+	if recruits == 0 {
+		work *= 16 // so that a symmetry of no use costs next to nothing
+	}
+	if e.rebuilding {
+		e.rebuildWork += work
+	} else {
+		e.scoutWork += work
+	}
+}

@@ -16,10 +16,10 @@ import (
 
 // An evolution shortens the plan of one task.
 //
-// Every island has a trunk, which is a chromosome without symmetry, and a few
-// folded chromosomes if the task has symmetry. All aim below the best valid
-// plan. A generation works on the trunks or on the folds, whichever is owed
-// more, and then the islands share what they found.
+// The population is a few lineages: the trunk, which has no symmetry, and others
+// under the folds that have done best. Each has a member on every island, and
+// all aim below the best valid plan. A generation either breeds one lineage or
+// scouts for new ones, and then the islands share what they found.
 type evolution struct {
 	*run
 	task  *genome.Task
@@ -30,20 +30,25 @@ type evolution struct {
 	// publish, if set, is given each new best chromosome.
 	publish func(*genome.Chromosome)
 	// prover, if set, proves bounds and prices for this very task.
-	prover *bound.Prover
+	prover   *bound.Prover
+	symmetry func() *genome.Symmetry
 
-	best       *genome.Chromosome
-	islands    []*island
-	splitTeams [][]*island
-	symmetry   func() *genome.Symmetry
+	best     *genome.Chromosome
+	islands  []*island
+	lineages [lineages]*lineage // the trunk first
 	budget
 }
+
+const lineages = 7
 
 func (r *run) newEvolution(task *genome.Task, floor int) *evolution {
 	e := &evolution{run: r, task: task, plain: genome.Plain(task), floor: max(1, floor)}
 	e.symmetry = sync.OnceValue(func() *genome.Symmetry { return genome.NewSymmetry(task, uint64(r.Seed)) })
 	for i := range r.Islands {
 		e.islands = append(e.islands, &island{evolution: e, number: i})
+	}
+	for i := range e.lineages {
+		e.lineages[i] = newLineage(e)
 	}
 	return e
 }
@@ -52,7 +57,6 @@ func (r *run) newEvolution(task *genome.Task, floor int) *evolution {
 func (e *evolution) construct() error {
 	c, err := e.islands[0].worker().Construct(e.ctx, e.plain, 0)
 	if err == nil {
-		e.constructWork = e.islands[0].worker().Work
 		e.improve(c)
 	}
 	return err
@@ -72,52 +76,114 @@ func (e *evolution) improve(c *genome.Chromosome) {
 
 // evolve runs generations until stop says so. It may be called again to go on.
 func (e *evolution) evolve(stop func() bool) error {
-	if stop() || e.best.Steps() <= e.floor {
-		return nil
-	}
-	if e.guide == nil {
+	done := func() bool { return stop() || e.best.Steps() <= e.floor }
+	if e.guide == nil && !done() {
 		e.begin()
 	}
-	config := eaopt.GAConfig{
-		NPops: uint(len(e.islands)), PopSize: populationSize, HofSize: 1, NGenerations: math.MaxUint,
+	if done() {
+		return nil
+	}
+	var founders []*organism
+	for _, isle := range e.islands {
+		founders = append(founders, isle.members...)
+	}
+	ga, err := eaopt.GAConfig{
+		NPops: uint(len(e.islands)), PopSize: uint(len(e.islands[0].members)), HofSize: 1, NGenerations: math.MaxUint,
 		Model: model{}, RNG: rand.New(rand.NewSource(e.Seed)),
-		Callback: e.endGeneration,
 		EarlyStop: func(*eaopt.GA) bool {
-			if stop() || e.best.Steps() <= e.floor {
+			if done() {
 				return true
 			}
 			e.startGeneration()
 			return false
 		},
-	}
-	ga, err := config.NewGA()
+		Callback: func(ga *eaopt.GA) {
+			if ga.Generations > 0 {
+				e.endGeneration()
+			}
+		},
+	}.NewGA()
 	if err != nil {
 		return err
 	}
-	born := 0
 	return ga.Minimize(func(*rand.Rand) eaopt.Genome {
-		born++
-		return e.islands[(born-1)/populationSize].member((born - 1) % populationSize)
+		founder := founders[0]
+		founders = founders[1:]
+		return founder
 	})
 }
 
-func (e *evolution) endGeneration(ga *eaopt.GA) {
-	if ga.Generations == 0 {
-		return
-	}
-	e.migrate()
+func (e *evolution) endGeneration() {
+	e.proving.Wait()
 	e.raiseFloor()
+	if e.breeding != nil {
+		e.breeding.collect()
+	} else {
+		e.chargeScouting()
+	}
+	for _, isle := range e.islands {
+		if c := isle.found; c != nil && c.Steps() < e.best.Steps() {
+			e.improve(c)
+			e.foldsLead = !c.Fold.IsPlain()
+		}
+		for _, recruit := range isle.recruits {
+			e.admit(recruit)
+		}
+		e.moves += isle.worker().Moves
+		isle.found, isle.recruits, isle.worker().Moves = nil, nil, 0
+	}
 	e.generations++
 	conflicts := math.MaxInt
-	for _, isle := range e.islands {
-		e.moves += isle.takeMoves()
-		for _, o := range isle.members {
-			if o.Chromosome != nil {
-				conflicts = min(conflicts, o.Conflicts*o.Fold.Order())
-			}
+	for _, l := range e.lineages {
+		if o := l.champion(); o.Chromosome != nil {
+			conflicts = min(conflicts, o.Conflicts*o.Fold.Order())
 		}
 	}
 	e.report(conflicts % math.MaxInt)
+}
+
+// admit lets a scouted organism found a lineage in place of the worst. One
+// without symmetry takes over the trunk, if that is stuck.
+func (e *evolution) admit(recruit *organism) {
+	if trunk := e.lineages[0]; recruit.Fold.IsPlain() {
+		if trunk.champion().isStuck() && recruit.Steps() <= e.best.Steps() {
+			trunk.found(recruit)
+		}
+		return
+	}
+	worst := e.lineages[1]
+	for _, l := range e.lineages[2:] {
+		if l.champion().badness() > worst.champion().badness() {
+			worst = l
+		}
+	}
+	if recruit.badness() < worst.champion().badness() {
+		worst.found(recruit)
+	}
+}
+
+// leadingFold returns the most promising lineage with symmetry, or nil.
+func (e *evolution) leadingFold() (leader *lineage) {
+	for _, l := range e.lineages[1:] {
+		if o := l.champion(); o.Chromosome != nil && (leader == nil || o.badness() < leader.champion().badness()) {
+			leader = l
+		}
+	}
+	return leader
+}
+
+// trunk returns the lineage without symmetry. If that has fallen behind, it
+// first starts again from the best plan.
+func (e *evolution) trunk() *lineage {
+	trunk := e.lineages[0]
+	if o := trunk.champion(); o.Chromosome == nil || o.Steps() > e.best.Steps() || o.Steps() == e.best.Steps() && e.foldsLead {
+		c := e.best
+		if !c.Fold.IsPlain() {
+			c = genome.Encode(e.plain, c.Decode())
+		}
+		trunk.found(&organism{Chromosome: c})
+	}
+	return trunk
 }
 
 // polish shortens the detours of the best chromosome, for a small share of the work so far.
@@ -137,4 +203,3 @@ func (e *evolution) polish() {
 }
 
 const minPolishWork, maxPolishWork = 10e6, 200e6
-

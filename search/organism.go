@@ -15,13 +15,19 @@ type organism struct {
 	// Chromosome is nil while the organism's place is empty.
 	*genome.Chromosome
 	island *island
-	// stride is the number of base steps that it last shed, or 0 at first.
-	stride int
+	// stride is the number of base steps that it last shed, or 0 at first, and
+	// effort is the work that its last success took.
+	stride, effort int
 	// fewest is the least conflicts at this length. Of the work spent at this
 	// length, stale came after that record.
 	fewest, spent, stale int
 	// score sums its conflicts in the current contest.
 	score int
+	// slice is its work in this generation. A part has only some of its lineage's steps.
+	slice  int
+	isPart bool
+	// succeeded says that it has found a better plan in the current contest.
+	succeeded bool
 }
 
 // Evaluate returns a measure of how far the organism is from a shorter valid plan.
@@ -39,8 +45,23 @@ func (o *organism) badness() int {
 // patiencePerGene is the work after which a lack of progress starts to count.
 const patiencePerGene = 400e3
 
-// Mutate runs the local search for the island's share of a generation.
-func (o *organism) Mutate(*rand.Rand) { o.descend(o.island.slice) }
+func (o *organism) isStuck() bool { return o.Chromosome == nil || o.stale > o.Len()*patiencePerGene }
+
+// Mutate runs the local search for the organism's share of a generation.
+func (o *organism) Mutate(*rand.Rand) {
+	if isle := o.island; o.isPart {
+		o.Chromosome = isle.worker().Mutate(isle.ctx, o.Chromosome, isle.guide, o.slice)
+	} else {
+		o.descend(o.slice)
+	}
+}
+
+// become makes o a copy of another organism, on its own island.
+func (o *organism) become(other *organism) {
+	isle := o.island
+	*o = *other
+	o.island, o.score, o.slice, o.isPart, o.succeeded = isle, 0, 0, false, false
+}
 
 // Crossover makes o the child of itself and a mate of the same fold and length.
 func (o *organism) Crossover(mate eaopt.Genome, _ *rand.Rand) {
@@ -65,7 +86,7 @@ func (o *organism) descend(work int) {
 		before := w.Work
 		o.note(w.Mutate(isle.ctx, o.Chromosome, isle.guide, until-w.Work), w.Work-before)
 		if o.Conflicts == 0 {
-			isle.found = o.Chromosome
+			isle.found, o.succeeded = o.Chromosome, true
 		}
 	}
 }
@@ -88,8 +109,9 @@ func (o *organism) aimBelow(best int) bool {
 		return false
 	}
 	length := o.Steps() / index
-	// Shedding a step is easy if it takes a few moves for each gene that it displaces.
-	easy := o.Overhead() + 20e3*o.stride*o.Len()/length
+	// Shedding steps is easy if it takes a few moves for each gene that it
+	// displaces, or not much more work than the last time.
+	easy := max(o.Overhead()+20e3*o.stride*o.Len()/length, o.effort*3/2)
 	switch {
 	case length > highest:
 		if o.stride == 0 {
@@ -99,7 +121,7 @@ func (o *organism) aimBelow(best int) bool {
 		} else {
 			o.stride /= 2
 		}
-		o.stride = max(1, min(o.stride, (highest+1-lowest)/2))
+		o.stride, o.effort = max(1, min(o.stride, (highest+1-lowest)/2)), o.spent
 		length = highest + 1 - o.stride
 	case length < lowest || length < highest && o.spent > 4*easy && o.stale > easy:
 		// It aimed too low.
