@@ -52,6 +52,9 @@ func On(net *topology.Network, model schedule.Model, collective schedule.Collect
 	if err := p.checkReach(); err != nil {
 		return nil, err
 	}
+	if err := p.checkRoutes(); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 

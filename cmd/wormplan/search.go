@@ -25,6 +25,7 @@ type searchCommand struct {
 	outputs *outputFlags
 	options search.Options
 	from    string
+	place   bool
 	asJSON  bool
 	start   time.Time
 }
@@ -52,6 +53,7 @@ scatter, gather, allgather, alltoall, traffic, reduce, reduce-scatter, allreduce
 	flags.Int64Var(&s.options.Seed, "seed", 1, "the `number` that picks the random choices")
 	flags.Var(number(1, search.MaxIslands, func(n int) { s.options.Islands = n }), "islands", "evolve `N` populations in parallel (default: the number of cores)")
 	flags.StringVar(&s.from, "from", "", "go on from an earlier `PLAN.json` for the same problem")
+	flags.BoolVar(&s.place, "optimize-placement", false, "also choose which node each rank sits on")
 	flags.BoolVar(&s.asJSON, "json", false, "print the outcome as one JSON object")
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return s.run(args[0], args[1]) }
 	return cmd
@@ -87,6 +89,9 @@ func (s *searchCommand) run(network, collective string) error {
 		return err
 	}
 	outcome := newOutcome(plan, time.Since(s.start))
+	if s.place {
+		outcome.Placement, outcome.BoundFor = placementOf(plan, p), "this placement"
+	}
 	// The files come first, because printing to a closed pipe ends the program.
 	var written strings.Builder
 	if len(s.outputs.paths) > 0 {
@@ -117,6 +122,9 @@ func (s *searchCommand) search(ctx context.Context, p *problem.Problem) (*schedu
 	watch := newWatcher(s.Command, s.outputs)
 	defer watch.clear()
 	options.Progress = watch.update
+	if s.place {
+		return search.Place(ctx, p, options)
+	}
 	return search.Run(ctx, p, options)
 }
 
@@ -143,6 +151,9 @@ type outcome struct {
 	Hops      int     `json:"hops"`
 	Seed      int64   `json:"seed"`
 	Islands   int     `json:"islands"`
+	// Placement names each rank's node, if the search chose them.
+	Placement []string `json:"placement,omitempty"`
+	BoundFor  string   `json:"bound_for,omitempty"`
 }
 
 func newOutcome(plan *schedule.Plan, took time.Duration) outcome {
@@ -154,17 +165,29 @@ func newOutcome(plan *schedule.Plan, took time.Duration) outcome {
 	}
 }
 
+func placementOf(plan *schedule.Plan, p *problem.Problem) (names []string) {
+	for _, node := range plan.Collective.Ranks {
+		names = append(names, p.Net.NodeName(node))
+	}
+	return names
+}
+
 func (s *searchCommand) describe(plan *schedule.Plan, o outcome) {
 	out := s.notes()
 	fmt.Fprintf(out, "%s on %s: %s (%d transfers, %d hops), found in %.2f s.\n",
 		plan.Collective.Kind, plan.Network.Name, stepCount(o.Steps), o.Transfers, o.Hops, o.Seconds)
+	scope := ""
+	if s.place {
+		scope = " for this placement"
+		fmt.Fprintf(out, "Placement, as the nodes of ranks 0 to %d: %s\n", len(o.Placement)-1, strings.Join(o.Placement, ","))
+	}
 	switch {
 	case o.Steps == 0:
 		fmt.Fprintln(out, "This is optimal: there is nothing to send.")
 	case o.Optimal:
-		fmt.Fprintf(out, "This is optimal: %s.\n", o.Reason)
+		fmt.Fprintf(out, "This is optimal%s: %s.\n", scope, o.Reason)
 	default:
-		fmt.Fprintf(out, "It may not be optimal. No plan has fewer than %s: %s.\n", stepCount(o.Bound), o.Reason)
+		fmt.Fprintf(out, "It may not be optimal. No plan%s has fewer than %s: %s.\n", scope, stepCount(o.Bound), o.Reason)
 	}
 	if plan.Model.Switching == schedule.TDM && o.Steps > 0 {
 		fmt.Fprintln(out, wormhole.SummariseGuarantees(plan.Model.Timing, plan.Steps))
@@ -175,6 +198,8 @@ func (s *searchCommand) checkGoal(plan *schedule.Plan) error {
 	switch goal := s.options.Steps; {
 	case goal == 0 || len(plan.Steps) <= goal:
 		return nil
+	case plan.Bound.Steps > goal && s.place:
+		return exitError{fmt.Errorf("a plan of %s was not found, and is proved impossible for the best placement found: %s", stepCount(goal), plan.Bound.Reason), exitNotReached}
 	case plan.Bound.Steps > goal:
 		return exitError{fmt.Errorf("a plan of %s is proved impossible: %s", stepCount(goal), plan.Bound.Reason), exitNotReached}
 	default:

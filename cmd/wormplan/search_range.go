@@ -34,8 +34,8 @@ func (p *tradePoint) dominates(other *tradePoint) bool {
 func (s *searchCommand) runRange(network, collective string) error {
 	chunks := s.problem.chunks
 	switch {
-	case s.from != "" || s.options.Steps > 0 || s.outputs.takesStdout():
-		return usageErrorf("a range of chunks gives several plans, so it does not go with --from, --steps or a plan on standard output")
+	case s.from != "" || s.options.Steps > 0 || s.place || s.outputs.takesStdout():
+		return usageErrorf("a range of chunks gives several plans, so it does not go with --from, --steps, --optimize-placement or a plan on standard output")
 	case chunks.last-chunks.first >= maxChunkCounts:
 		return usageErrorf("a range of chunks may have at most %d values", maxChunkCounts)
 	}
