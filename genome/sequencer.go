@@ -7,6 +7,7 @@ import (
 
 	"github.com/wormplan/wormplan/fitness"
 	"github.com/wormplan/wormplan/schedule"
+	"github.com/wormplan/wormplan/topology"
 	"github.com/wormplan/wormplan/wormhole"
 )
 
@@ -18,13 +19,30 @@ type Sequencer struct {
 	// Budget is the number of steps beyond which Add gives up.
 	Budget int
 
+	// GiveUp, if set, is asked now and then whether Add should fail.
+	GiveUp func() bool
+
 	*pathfinder
 	capacity []int32
-	freeIn   [][]int32 // by step
-	steps    []schedule.Step
-	buffers  map[buffer]access
-	taken    []fitness.Use
+	// A busy step has a row of freeIn. A quiet one has only its list of uses,
+	// which are taken from idle while the step is worked on.
+	freeIn  [][]int32
+	quiet   map[int][]fitness.Use
+	idle    []int32
+	steps   []schedule.Step
+	buffers map[buffer]access
+	// refused holds the latest run of steps that had no room for some sends.
+	// Steps only fill up, so the next chunk need not ask them again.
+	refused map[sendsKey]stepRange
+	taken   []fitness.Use
 }
+
+type sendsKey struct {
+	first, last Send
+	count       int
+}
+
+type stepRange struct{ first, end int }
 
 type buffer struct {
 	rank  int
@@ -46,19 +64,63 @@ type Send struct {
 func NewSequencer(m *wormhole.Machine, budget int) *Sequencer {
 	t := newTask(m)
 	t.fromTarget = true
-	return &Sequencer{Budget: budget, pathfinder: newPathfinder(newSurveyor(t)), capacity: Plain(t).capacity, buffers: map[buffer]access{}}
+	capacity := Plain(t).capacity
+	return &Sequencer{
+		Budget: budget, pathfinder: newPathfinder(newSurveyor(t)), capacity: capacity, idle: slices.Clone(capacity),
+		quiet: map[int][]fitness.Use{}, buffers: map[buffer]access{}, refused: map[sendsKey]stepRange{},
+	}
 }
 
 // Steps returns the plan so far.
 func (s *Sequencer) Steps() []schedule.Step { return s.steps }
 
 // Work returns the work done so far, in about nanoseconds.
-func (s *Sequencer) Work() int { return s.work }
+func (s *Sequencer) Work() int { return s.work + 100*len(s.capacity) }
 
 // Add puts sends of one chunk into a single step. It reports false if they do
 // not fit in any step within the budget.
 func (s *Sequencer) Add(chunk int32, sends ...Send) bool {
-	step := 0
+	return s.add(chunk, sends, func(step int) bool { return s.tryStep(step, chunk, sends) })
+}
+
+func (s *Sequencer) add(chunk int32, sends []Send, try func(step int) bool) bool {
+	step, key := s.earliest(chunk, sends), sendsKey{sends[0], sends[len(sends)-1], len(sends)}
+	full := s.refused[key]
+	if step < full.first || step > full.end {
+		full = stepRange{step, step}
+	}
+	step, fits := s.firstFit(full.end, try)
+	if fits {
+		s.record(step, chunk, sends)
+		if step > full.first {
+			s.refused[key] = stepRange{full.first, step}
+		}
+	}
+	return fits
+}
+
+// Advance adds transfers of one chunk, on the routes that they have, to the
+// earliest step that can take them all.
+func (s *Sequencer) Advance(transfers ...schedule.Transfer) bool {
+	var sends []Send
+	for _, t := range transfers {
+		sends = append(sends, Send{s.RankOf(t.From()), s.RankOf(t.To()), t.Op})
+	}
+	return s.add(transfers[0].Chunk, sends, func(step int) bool {
+		for _, t := range transfers {
+			if s.follow(t.Path, func(int32) bool { return true }) < 0 {
+				s.release(s.taken)
+				return false
+			}
+			s.taken = append(s.taken, s.uses...)
+		}
+		s.steps[step] = append(s.steps[step], transfers...)
+		return true
+	})
+}
+
+func (s *Sequencer) earliest(chunk int32, sends []Send) (step int) {
+	s.work += 300 * len(sends)
 	for _, send := range sends {
 		into := s.buffers[buffer{send.To, chunk}]
 		step = max(step, s.buffers[buffer{send.From, chunk}].read, into.combine)
@@ -66,33 +128,84 @@ func (s *Sequencer) Add(chunk int32, sends ...Send) bool {
 			step = max(step, into.overwrite)
 		}
 	}
-	for ; step < s.Budget && s.checkCells(step+1) == nil; step++ {
+	return step
+}
+
+// firstFit finds the first step, from the given one on, in which try can take what it needs.
+func (s *Sequencer) firstFit(step int, try func(step int) bool) (int, bool) {
+	for ; step < s.Budget && s.checkCells(step+1) == nil && (s.GiveUp == nil || !s.GiveUp()); step++ {
 		fresh := step == len(s.steps)
 		if fresh {
-			s.steps, s.freeIn = append(s.steps, nil), append(s.freeIn, slices.Clone(s.capacity))
+			s.steps, s.freeIn = append(s.steps, nil), append(s.freeIn, nil)
 		}
-		if s.tryStep(step, chunk, sends) {
-			s.record(step, chunk, sends)
-			return true
+		if s.within(step, try) {
+			return step, true
 		}
 		if fresh {
 			s.steps, s.freeIn = s.steps[:step], s.freeIn[:step]
 			break
 		}
 	}
-	return false
+	return 0, false
 }
 
-func (s *Sequencer) tryStep(step int, chunk int32, sends []Send) bool {
-	s.free, s.taken = s.freeIn[step], s.taken[:0]
-	before := len(s.steps[step])
+// within calls try with the free resources of a step.
+func (s *Sequencer) within(step int, try func(step int) bool) bool {
+	const quietShare = 128
+	if s.free, s.taken = s.freeIn[step], s.taken[:0]; s.free != nil {
+		return try(step)
+	}
+	uses := s.quiet[step]
+	s.free, s.work = s.idle, s.work+2*len(uses)
+	for _, use := range uses {
+		s.idle[use.Resource]--
+	}
+	fits := try(step)
+	if fits {
+		uses = append(uses, s.taken...)
+		if s.quiet[step] = uses; len(uses) > len(s.idle)/quietShare {
+			s.freeIn[step], s.quiet[step] = slices.Clone(s.idle), nil
+		}
+	}
+	s.release(uses)
+	return fits
+}
+
+// Fits reports whether sends could share a step that holds nothing else.
+func (s *Sequencer) Fits(sends ...Send) bool {
+	s.free = s.idle
+	_, fits := s.route(nil, 0, sends)
+	if fits {
+		s.release(s.taken)
+	}
+	return fits
+}
+
+// Senders lists the ranks that reach a rank in one transfer, the nearest first.
+func (s *Sequencer) Senders(rank int) (senders []int) {
+	s.free = s.idle
+	s.find(int32(s.Ranks[rank]), math.MaxInt, 0, func(node int32) bool {
+		senders = append(senders, s.RankOf(int(node)))
+		return false
+	})
+	return slices.Compact(senders)
+}
+
+func (s *Sequencer) tryStep(step int, chunk int32, sends []Send) (fits bool) {
+	s.steps[step], fits = s.route(s.steps[step], chunk, sends)
+	return fits
+}
+
+// route takes free paths for all the sends and appends their transfers to step, or does neither.
+func (s *Sequencer) route(step schedule.Step, chunk int32, sends []Send) (schedule.Step, bool) {
+	s.taken = s.taken[:0]
+	before := len(step)
 	for _, send := range sends {
 		from := int32(s.Ranks[send.From])
 		s.work += 100
-		if !s.hasPort(from, true) || s.find(int32(s.Ranks[send.To]), math.MaxInt, 0, func(node int32) bool { return node == from }) < 0 {
+		if !s.canSend(from) || s.find(int32(s.Ranks[send.To]), math.MaxInt, 0, func(node int32) bool { return node == from }) < 0 {
 			s.release(s.taken)
-			s.steps[step] = s.steps[step][:before]
-			return false
+			return step[:before], false
 		}
 		s.taken = append(s.taken, s.uses...)
 		path := append(make([]int32, 0, len(s.channels)+1), from)
@@ -100,9 +213,9 @@ func (s *Sequencer) tryStep(step int, chunk int32, sends []Send) bool {
 			path = append(path, int32(s.Net.Channels[channel].To))
 		}
 		message := schedule.Message{Origin: schedule.None, Target: schedule.None, Chunk: chunk}
-		s.steps[step] = append(s.steps[step], schedule.Transfer{Message: message, Op: send.Op, Path: path})
+		step = append(step, schedule.Transfer{Message: message, Op: send.Op, Path: path})
 	}
-	return true
+	return step, true
 }
 
 func (s *Sequencer) record(step int, chunk int32, sends []Send) {
@@ -137,50 +250,7 @@ func (s *Sequencer) AddRound(chunk int32, sends []Send) bool {
 	return true
 }
 
-// Relay is Add for one send that may have to pass through other ranks under
-// store-and-forward. A rank has no spare buffer for a partial, so the sender's
-// moves along by trading places with each relay's, and comes back the same way.
-func (s *Sequencer) Relay(chunk int32, send Send) bool {
-	if s.Switching != schedule.StoreForward {
-		return s.Add(chunk, send)
-	}
-	way := s.ranksOnTheWay(send.From, send.To)
-	swap := func(i int) bool {
-		return s.Add(chunk, Send{way[i], way[i+1], schedule.Copy}, Send{way[i+1], way[i], schedule.Copy})
-	}
-	last := len(way) - 2
-	fits := last >= 0
-	for i := 0; i < last && fits; i++ {
-		fits = swap(i)
-	}
-	fits = fits && s.Add(chunk, Send{way[last], send.To, send.Op})
-	for i := last - 1; i >= 0 && fits; i-- {
-		fits = swap(i)
-	}
-	return fits
-}
-
-// ranksOnTheWay lists the ranks on a shortest path, with both its ends, or nil.
-func (s *Sequencer) ranksOnTheWay(from, to int) []int {
-	s.clearMarks()
-	s.visit(int32(s.Ranks[to]), 0)
-	start := int32(s.Ranks[from])
-	for i := 0; i < len(s.visited) && s.marks[start].distance == unreached; i++ {
-		for _, arc := range s.outward(s.visited[i]) {
-			if s.marks[arc.Node].distance == unreached {
-				s.visit(arc.Node, 0)
-				s.via[arc.Node].Node = s.visited[i]
-			}
-		}
-	}
-	if s.marks[start].distance == unreached {
-		return nil
-	}
-	way := []int{from}
-	for node := start; way[len(way)-1] != to; {
-		if node = s.via[node].Node; s.IsRank(int(node)) {
-			way = append(way, s.RankOf(int(node)))
-		}
-	}
-	return way
+// canSend spares a search of the whole network for a sender that is walled in.
+func (s *Sequencer) canSend(node int32) bool {
+	return s.hasPort(node, true) && slices.ContainsFunc(s.Net.Out(int(node)), func(arc topology.Arc) bool { return s.isOpen(arc.Channel) })
 }

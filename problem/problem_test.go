@@ -100,7 +100,7 @@ func TestEveryDamageToATransferIsCaught(t *testing.T) {
 func TestAPlanIsJudgedByItsOwnSpec(t *testing.T) {
 	for want, change := range map[string]func(*schedule.Plan){
 		"passes through the rank": func(p *schedule.Plan) { p.Model.Switching = schedule.StoreForward },
-		"has more than 1 hops":    func(p *schedule.Plan) { p.Model.MaxHops = 1 },
+		"and the limit is 1":      func(p *schedule.Plan) { p.Model.MaxHops = 1 },
 		"never receives chunk 1":  func(p *schedule.Plan) { p.Collective.Chunks = 2 },
 		"has no use for":          func(p *schedule.Plan) { p.Collective.Ranks = []int{0, 2, 1} },
 		"lists no ranks":          func(p *schedule.Plan) { p.Collective.Ranks = nil },

@@ -2,9 +2,10 @@ package search
 
 import (
 	"cmp"
-	"errors"
 	"math"
+	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/wormplan/wormplan/genome"
 	"github.com/wormplan/wormplan/schedule"
@@ -18,6 +19,9 @@ import (
 type form struct {
 	inward, outward *evolution
 	exchange        []schedule.Step
+	// offered is the length at which it was last offered, and overlap the steps
+	// that were then saved by letting its parts run into each other.
+	offered, overlap int
 }
 
 func (f *form) length() int {
@@ -26,40 +30,87 @@ func (f *form) length() int {
 
 func (f *form) lowest() int { return f.inward.floor + len(f.exchange) + f.outward.floor }
 
+func (f *form) settled() bool { return f.length() <= f.lowest() }
+
 func (r *run) solveAllreduce() error {
-	everyone := r.problem.Pattern.Needs(schedule.Message{Target: schedule.None})
-	central := r.centralRanks()
-	var forms []*form
-	var failure error
-	consider := func(core []int, owners []int) {
-		if r.over() {
+	const coreWork = 15e6
+	central, chunks := r.centralRanks(), r.problem.Pattern.Chunks
+	start := time.Now()
+	first, err := r.newForm(nil, owning(central[:min(chunks, len(central))], chunks))
+	if err != nil {
+		return err
+	}
+	forms, building := []*form{first}, time.Since(start)
+	r.offerForm(first)
+	consider := func(exchange []schedule.Step, holders func(chunk int) []int) {
+		// A construction cannot be broken off, so none starts that would end too late.
+		if deadline, limited := r.ctx.Deadline(); r.over() || limited && time.Until(deadline) < building {
 			return
 		}
-		f, err := r.newForm(core, owners)
-		if failure = cmp.Or(failure, err); err == nil {
+		if f, err := r.newForm(exchange, holders); err == nil {
 			forms = append(forms, f)
 			r.offerForm(f)
 		}
 	}
-	if r.problem.Pattern.Chunks > 1 {
-		consider(nil, central)
+	r.prover.Improve(r.ctx, fullSlice)
+	for _, owners := range otherOwners(central, chunks) {
+		consider(nil, owning(owners, chunks))
 	}
-	consider(nil, central[:1])
-	if steps, ok := r.exchange(everyone, r.budgetOfSteps()); ok {
+	if steps, ok := r.exchange(slices.Sorted(slices.Values(central)), r.length, r.layoutWork()); ok {
 		r.offer(steps)
 	}
 	if r.problem.Pattern.Kind == schedule.Barrier {
 		r.disseminate()
 	}
 	for _, core := range r.cores(central) {
-		consider(core, nil)
+		if r.over() {
+			break
+		}
+		if steps, ok := r.exchange(core, r.length-3, coreWork); ok {
+			consider(steps, func(int) []int { return core })
+		}
 	}
-	if r.best == nil {
-		return failure
+	if r.ctx.Err() == nil {
+		r.offerClassics()
 	}
-	r.offerClassics()
-	return r.raceForms(forms)
+	if err := r.raceForms(slices.Clone(forms)); err != nil {
+		return err
+	}
+	r.polishForm(slices.MinFunc(forms, byLength))
+	r.proveToTheEnd()
+	return nil
 }
+
+// owning deals the chunks to owners in runs that differ in length by one at most.
+func owning(owners []int, chunks int) func(chunk int) []int {
+	return func(chunk int) []int { return owners[chunk*len(owners)/chunks:][:1] }
+}
+
+// otherOwners proposes who might own the chunks, if not as many of the most
+// central ranks as there are chunks: ranks far apart, fewer, or a single one.
+func otherOwners(central []int, chunks int) (choices [][]int) {
+	ranks := len(central)
+	if chunks > 1 && chunks < ranks {
+		choices = append(choices, evenlySpread(chunks, ranks))
+	}
+	if owners := min(chunks, ranks) / 2; owners > 1 {
+		choices = append(choices, central[:owners])
+	}
+	if chunks > 1 {
+		choices = append(choices, central[:1])
+	}
+	return choices
+}
+
+func evenlySpread(count, ranks int) []int {
+	spread := make([]int, count)
+	for i := range spread {
+		spread[i] = (2*i + 1) * ranks / (2 * count)
+	}
+	return spread
+}
+
+func byLength(a, b *form) int { return a.length() - b.length() }
 
 // budgetOfSteps returns the most steps that a plan may have to be of interest.
 func (r *run) budgetOfSteps() int {
@@ -73,11 +124,12 @@ func (r *run) budgetOfSteps() int {
 // might still beat the best plan.
 func (r *run) raceForms(forms []*form) error {
 	for round := 1; !r.over(); round++ {
-		forms = slices.DeleteFunc(forms, func(f *form) bool { return f.lowest() >= r.length })
+		forms = slices.DeleteFunc(forms, func(f *form) bool { return f.settled() || f.lowest()-f.overlap >= r.length })
 		if len(forms) == 0 {
 			break
 		}
-		slices.SortStableFunc(forms, func(a, b *form) int { return a.length() - b.length() })
+		r.prover.Improve(r.ctx, fullSlice/4)
+		slices.SortStableFunc(forms, byLength)
 		for place, f := range forms {
 			for _, half := range []*evolution{f.inward, f.outward} {
 				until := r.generations + max(1, min(4*round, 16)>>place)
@@ -88,7 +140,6 @@ func (r *run) raceForms(forms []*form) error {
 			}
 		}
 	}
-	r.proveToTheEnd()
 	return nil
 }
 
@@ -100,30 +151,73 @@ func (r *run) proveToTheEnd() {
 }
 
 func (r *run) offerForm(f *form) {
-	if inward, outward := f.inward.best, f.outward.best; f.length() < r.budgetOfSteps() {
-		r.offer(slices.Concat(inward.Decode(), f.exchange, outward.Decode()))
+	if f.length() == f.offered {
+		return
+	}
+	// No part can hide more than the whole of itself behind another.
+	if f.offered = f.length(); max(f.inward.best.Steps(), f.outward.best.Steps()) < r.budgetOfSteps() {
+		r.offerJoined(f)
 	}
 }
 
-var errNoExchange = errors.New("the core cannot exchange its partials")
-
-// newForm returns the form with the given core, or else the one whose chunks go
-// round the owners.
-func (r *run) newForm(core, owners []int) (*form, error) {
-	f, pat := &form{}, r.problem.Pattern
-	if core != nil {
-		var ok bool
-		if f.exchange, ok = r.exchange(core, r.budgetOfSteps()-3); !ok {
-			return nil, errNoExchange
+func (r *run) polishForm(f *form) {
+	if f.length()-f.overlap <= r.length {
+		inward, outward := f.inward.best, f.outward.best
+		f.inward.polish()
+		f.outward.polish()
+		if inward != f.inward.best || outward != f.outward.best {
+			r.offerJoined(f)
 		}
 	}
+}
+
+// offerJoined offers a form's parts one after the other, and then with every
+// transfer as early as it can go, so that a chunk that is ready need not wait for the rest.
+func (r *run) offerJoined(f *form) {
+	inward := f.inward.best.Decode()
+	steps := slices.Concat(inward, f.exchange, f.outward.best.Decode())
+	r.offer(steps)
+	if r.problem.Pattern.Chunks == 1 || r.over() {
+		return
+	}
+	var groups []schedule.Step
+	for i, step := range steps {
+		if i < len(inward) || i >= len(inward)+len(f.exchange) {
+			groups = slices.AppendSeq(groups, slices.Chunk(step, 1))
+			continue
+		}
+		// The members of an exchange must all send before any of them receives.
+		byChunk := make([]schedule.Step, r.problem.Pattern.Chunks)
+		for _, t := range step {
+			byChunk[t.Chunk] = append(byChunk[t.Chunk], t)
+		}
+		groups = append(groups, slices.DeleteFunc(byChunk, func(group schedule.Step) bool { return group == nil })...)
+	}
+	r.offerOverlapped(f, groups)
+	// Taken chunk by chunk, with the owners in turn, the later ones combine while the earlier ones spread.
+	slices.SortStableFunc(groups, func(a, b schedule.Step) int {
+		return cmp.Compare(bits.Reverse32(uint32(a[0].Chunk)), bits.Reverse32(uint32(b[0].Chunk)))
+	})
+	r.offerOverlapped(f, groups)
+}
+
+func (r *run) offerOverlapped(f *form, groups []schedule.Step) {
+	s := r.newSequencer(f.length(), r.layoutWork()/8)
+	for _, group := range groups {
+		if !s.Advance(group...) {
+			return
+		}
+	}
+	f.overlap = max(f.overlap, f.length()-len(s.Steps()))
+	r.offer(s.Steps())
+}
+
+// newForm returns the form in which each chunk is combined at its holders, who then do the exchange.
+func (r *run) newForm(exchange []schedule.Step, holders func(chunk int) []int) (*form, error) {
+	f, pat := &form{exchange: exchange}, r.problem.Pattern
 	sources := make([]genome.Source, pat.Chunks)
 	for chunk := range sources {
-		sources[chunk] = genome.Source{Message: pat.Flows()[0].Message(chunk), Ranks: core}
-		if core == nil {
-			owner := chunk * min(len(owners), pat.Chunks) / pat.Chunks
-			sources[chunk].Ranks = owners[owner : owner+1]
-		}
+		sources[chunk] = genome.Source{Message: pat.Flows()[0].Message(chunk), Ranks: holders(chunk)}
 	}
 	for _, half := range []**evolution{&f.inward, &f.outward} {
 		task, err := genome.NewSpread(r.problem.Machine, sources, pat.Needs(sources[0].Message), half == &f.inward)
@@ -185,12 +279,8 @@ func (r *run) cores(central []int) [][]int {
 		if size >= ranks {
 			continue
 		}
-		first, spread := make([]int, size), make([]int, size)
-		for i := range size {
-			first[i], spread[i] = i, (2*i+1)*ranks/(2*size)
-		}
-		add(first)
-		add(spread)
+		add(evenlySpread(size, size))
+		add(evenlySpread(size, ranks))
 		if size <= 5 {
 			add(central[:size])
 		}

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"cmp"
+
 	"github.com/wormplan/wormplan/genome"
 	"github.com/wormplan/wormplan/schedule"
 )
@@ -8,32 +10,52 @@ import (
 // maxRadix is the size of the largest group that exchanges in one step.
 const maxRadix = 64
 
+// newSequencer returns a sequencer that gives up after about the given work, or
+// when the time is up, unless the search has no plan yet.
+func (r *run) newSequencer(budget, work int) *genome.Sequencer {
+	s := genome.NewSequencer(r.problem.Machine, budget)
+	s.GiveUp = func() bool { return r.best != nil && (s.Work() > work || r.ctx.Err() != nil) }
+	return s
+}
+
+// layoutWork is the work that one attempt to lay out a whole plan may take.
+func (r *run) layoutWork() int {
+	return 200e6 + 50e3*len(r.problem.Pattern.Ranks)*r.problem.Pattern.Chunks
+}
+
 // exchange returns the shortest nest of exchanges that it finds among some ranks,
-// in at most budget steps. At each level the ranks fall into groups, and every
-// member of a group takes in the partials of all the others in one step.
-func (r *run) exchange(ranks []int, budget int) (best []schedule.Step, found bool) {
-	const maxWork = 300e6
-	chunks, work := r.problem.Pattern.Chunks, 0
+// in at most budget steps and about work units. At each level the ranks fall into
+// groups, and every member of a group takes in the partials of all the others in one step.
+func (r *run) exchange(ranks []int, budget, work int) (best []schedule.Step, found bool) {
+	widest := min(maxRadix, r.fanIn()+1)
 	var try func(radices []int, left int)
 	try = func(radices []int, left int) {
 		// Each prefix is laid out afresh, which is cheap next to the nests that it rules out.
-		s := genome.NewSequencer(r.problem.Machine, budget)
-		fits := addExchanges(s, ranks, radices, chunks)
-		if work += s.Work(); !fits {
+		s := r.newSequencer(budget-levels(left, widest), work)
+		fits := addExchanges(s, ranks, radices, r.problem.Pattern.Chunks)
+		if work -= s.Work(); !fits {
 			return
 		}
 		if left == 1 {
 			best, found, budget = s.Steps(), true, len(s.Steps())-1
 			return
 		}
-		for radix := min(left, maxRadix); radix > 1 && work < maxWork && r.ctx.Err() == nil; radix-- {
-			if left%radix == 0 && len(radices) < budget {
+		for radix := min(left, widest); radix > 1 && work > 0 && r.ctx.Err() == nil; radix-- {
+			if left%radix == 0 && len(radices)+1+levels(left/radix, widest) <= budget {
 				try(append(radices, radix), left/radix)
 			}
 		}
 	}
 	try(nil, len(ranks))
 	return best, found
+}
+
+// levels returns how often 1 must be multiplied by radix to reach size.
+func levels(size, radix int) (count int) {
+	for reached := 1; reached < size; reached *= radix {
+		count++
+	}
+	return count
 }
 
 func addExchanges(s *genome.Sequencer, ranks, radices []int, chunks int) bool {
@@ -61,15 +83,18 @@ func addExchanges(s *genome.Sequencer, ranks, radices []int, chunks int) bool {
 	return true
 }
 
-// radices lists the fan-outs worth trying for a pattern among all ranks.
-func (r *run) radices() []int {
+// fanIn returns the most transfers that any rank can take in a step.
+func (r *run) fanIn() int {
 	widest, net := 1, r.problem.Net
 	for _, node := range r.problem.Pattern.Ranks {
 		widest = max(widest, net.Width(net.In(node)))
 	}
-	if ports := r.problem.Machine.Ports; ports > 0 {
-		widest = min(widest, ports)
-	}
+	return min(widest, cmp.Or(r.problem.Machine.Ports, widest))
+}
+
+// radices lists the fan-outs worth trying for a pattern among all ranks.
+func (r *run) radices() []int {
+	widest := min(r.fanIn(), len(r.problem.Pattern.Ranks)-1)
 	var radices []int
 	for radix := 2; radix <= widest+1; radix += max(1, (widest+1-radix)*(radix/6)/(radix/6+1)) {
 		radices = append(radices, radix)
@@ -80,12 +105,16 @@ func (r *run) radices() []int {
 // disseminate offers the barriers in which each rank signals those a growing
 // distance ahead. A barrier may count a rank twice, so any number of ranks will do.
 func (r *run) disseminate() {
+	const maxSignals = 1 << 20
 	ranks := len(r.problem.Pattern.Ranks)
 	for _, radix := range r.radices() {
 		if r.over() {
 			return
 		}
-		s, fits := genome.NewSequencer(r.problem.Machine, r.budgetOfSteps()-1), true
+		if levels(ranks, radix) >= r.budgetOfSteps() || radix*ranks > maxSignals {
+			continue
+		}
+		s, fits := r.newSequencer(r.budgetOfSteps()-1, r.layoutWork()/2), true
 		for stride := 1; stride < ranks && fits; stride *= radix {
 			var sends []genome.Send
 			for apart := stride; apart < min(ranks, radix*stride); apart += stride {

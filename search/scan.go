@@ -2,10 +2,12 @@ package search
 
 import (
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/wormplan/wormplan/genome"
 	"github.com/wormplan/wormplan/schedule"
+	"github.com/wormplan/wormplan/wormhole"
 )
 
 // A prefix circuit is a list of combinations, each of which adds rank From's
@@ -16,10 +18,10 @@ func (c *circuit) combine(from, to int) {
 	*c = append(*c, genome.Send{From: from, To: to, Op: schedule.Combine})
 }
 
-// scan adds a circuit for the given ranks: levels of Brent and Kung's tree, which
+// scan adds a circuit for the given ranks: depth levels of Brent and Kung's tree, which
 // needs few channels, around Kogge and Stone's doubling, which needs few steps.
-func (c *circuit) scan(ranks []int, radix, levels int) {
-	if levels == 0 {
+func (c *circuit) scan(ranks []int, radix, depth int) {
+	if depth == 0 {
 		for stride := 1; stride < len(ranks); stride *= radix {
 			// Later ranks go first, so that each sends before it receives.
 			for to := len(ranks) - 1; to >= stride; to-- {
@@ -35,7 +37,7 @@ func (c *circuit) scan(ranks []int, radix, levels int) {
 		c.scan(block, radix, 0)
 		lasts = append(lasts, block[len(block)-1])
 	}
-	c.scan(lasts, radix, levels-1)
+	c.scan(lasts, radix, depth-1)
 	for i := radix; i < len(ranks); i++ {
 		if ranks[i] != lasts[i/radix] {
 			c.combine(lasts[i/radix-1], ranks[i])
@@ -43,42 +45,102 @@ func (c *circuit) scan(ranks []int, radix, levels int) {
 	}
 }
 
-func (r *run) solveScan() error {
+// halve adds Sklansky's circuit, in which few ranks send and each to many.
+func (c *circuit) halve(ranks []int) {
+	if len(ranks) < 2 {
+		return
+	}
+	half := 1 << (levels(len(ranks), 2) - 1)
+	c.halve(ranks[:half])
+	c.halve(ranks[half:])
+	for _, rank := range slices.Backward(ranks[half:]) {
+		c.combine(ranks[half-1], rank)
+	}
+}
+
+// circuits yields the prefix circuits worth trying. The leanest of each kind
+// goes first: it is quick to lay out, and sets the budget for the rest.
+func (r *run) circuits(yield func(circuit) bool) {
+	const maxSends = 1 << 22
 	ranks := r.problem.Pattern.Needs(schedule.Message{Target: schedule.None})
-	for _, radix := range r.radices() {
-		depth := 0
-		for size := radix; size < len(ranks); size *= radix {
-			depth++
-		}
-		// The leanest circuit goes first: it is quick to lay out, and sets the budget.
-		for levels := depth; levels >= 0 && !r.over(); levels-- {
+	for i, radix := range r.radices() {
+		for depth := levels(len(ranks), radix) - 1; depth >= 0 && len(ranks)*radix < maxSends; depth-- {
 			var c circuit
-			c.scan(ranks, radix, levels)
-			r.offerCircuit(c)
+			if c.scan(ranks, radix, depth); !yield(c) {
+				return
+			}
+		}
+		if i > 0 {
+			continue
+		}
+		// A chain pipelines many chunks, and needs nothing but a way to the next rank.
+		var chain, halves circuit
+		for rank := 1; rank < len(ranks); rank++ {
+			chain.combine(rank-1, rank)
+		}
+		if halves.halve(ranks); !yield(chain) || !yield(halves) {
+			return
 		}
 	}
-	// A chain pipelines many chunks, and needs nothing but a way to the next rank.
-	var chain circuit
-	for rank := 1; rank < len(ranks); rank++ {
-		chain.combine(rank-1, rank)
+}
+
+func (r *run) solveScan() error {
+	relays := newRelays(r.problem.Machine)
+	for c := range r.circuits {
+		if r.over() {
+			break
+		}
+		r.offerProgram(relays.program(c), r.layoutWork())
 	}
-	r.offerCircuit(chain)
 	if r.best == nil {
-		return errors.New("found no scan: some rank has no route to the next, and a scan can be relayed only over full-duplex links")
+		return errors.New("found no scan: some rank has no route to the next, and the ranks between them cannot trade buffers to pass its data on")
 	}
-	r.offerClassics()
+	if r.ctx.Err() == nil {
+		r.offerClassics()
+	}
+	r.prover.Improve(r.ctx, fullSlice)
+	if relays.needed {
+		r.walkScans(relays)
+	}
 	r.proveToTheEnd()
 	return nil
 }
 
-func (r *run) offerCircuit(c circuit) {
-	s := genome.NewSequencer(r.problem.Machine, r.budgetOfSteps()-1)
-	for chunk := range int32(r.problem.Pattern.Chunks) {
-		for _, send := range c {
-			if r.over() || !s.Relay(chunk, send) {
-				return
+// offerProgram lays out a program once for each chunk, within about the given
+// work, and returns the work that it took. A program yields the sends that must
+// share a step, or nil if it cannot go on.
+func (r *run) offerProgram(program iter.Seq[[]genome.Send], work int) int {
+	s, chunks := r.newSequencer(r.budgetOfSteps()-1, work), r.problem.Pattern.Chunks
+	for chunk := range chunks {
+		for sends := range program {
+			if sends == nil || !s.Add(int32(chunk), sends...) {
+				return s.Work()
 			}
+		}
+		// Out of time and without a plan, it repeats what it has for the other chunks.
+		if done := chunk + 1; r.ctx.Err() != nil && (chunks+done-1)/done*len(s.Steps())*r.problem.Machine.Resources() <= wormhole.MaxCells {
+			r.offer(repeated(s.Steps(), done, chunks))
+			return s.Work()
 		}
 	}
 	r.offer(s.Steps())
+	return s.Work()
+}
+
+// repeated stretches a plan for the first few chunks to all of them.
+func repeated(steps []schedule.Step, few, all int) (longer []schedule.Step) {
+	for first := 0; first < all; first += few {
+		for _, step := range steps {
+			copied := make(schedule.Step, 0, len(step))
+			for _, t := range step {
+				if t.Chunk += int32(first); int(t.Chunk) < all {
+					copied = append(copied, t)
+				}
+			}
+			if len(copied) > 0 {
+				longer = append(longer, copied)
+			}
+		}
+	}
+	return longer
 }
