@@ -1,7 +1,6 @@
 package genome
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -30,11 +29,12 @@ type Sequencer struct {
 	quiet   map[int][]fitness.Use
 	idle    []int32
 	steps   []schedule.Step
-	buffers map[buffer]access
+	buffers [][]access // by chunk and rank
 	// refused holds the latest run of steps that had no room for some sends.
 	// Steps only fill up, so the next chunk need not ask them again.
 	refused map[sendsKey]stepRange
 	taken   []fitness.Use
+	latest  schedule.Step
 }
 
 type sendsKey struct {
@@ -43,11 +43,6 @@ type sendsKey struct {
 }
 
 type stepRange struct{ first, end int }
-
-type buffer struct {
-	rank  int
-	chunk int32
-}
 
 // An access holds the first steps in which a buffer may be sent, combined into, and overwritten.
 type access struct {
@@ -67,12 +62,15 @@ func NewSequencer(m *wormhole.Machine, budget int) *Sequencer {
 	capacity := Plain(t).capacity
 	return &Sequencer{
 		Budget: budget, pathfinder: newPathfinder(newSurveyor(t)), capacity: capacity, idle: slices.Clone(capacity),
-		quiet: map[int][]fitness.Use{}, buffers: map[buffer]access{}, refused: map[sendsKey]stepRange{},
+		quiet: map[int][]fitness.Use{}, refused: map[sendsKey]stepRange{},
 	}
 }
 
 // Steps returns the plan so far.
 func (s *Sequencer) Steps() []schedule.Step { return s.steps }
+
+// Latest returns the transfers of the last Add that succeeded.
+func (s *Sequencer) Latest() schedule.Step { return s.latest }
 
 // Work returns the work done so far, in about nanoseconds.
 func (s *Sequencer) Work() int { return s.work + 100*len(s.capacity) }
@@ -92,6 +90,7 @@ func (s *Sequencer) add(chunk int32, sends []Send, try func(step int) bool) bool
 	step, fits := s.firstFit(full.end, try)
 	if fits {
 		s.record(step, chunk, sends)
+		s.latest = s.steps[step][len(s.steps[step])-len(sends):]
 		if step > full.first {
 			s.refused[key] = stepRange{full.first, step}
 		}
@@ -99,14 +98,13 @@ func (s *Sequencer) add(chunk int32, sends []Send, try func(step int) bool) bool
 	return fits
 }
 
-// Advance adds transfers of one chunk, on the routes that they have, to the
-// earliest step that can take them all.
-func (s *Sequencer) Advance(transfers ...schedule.Transfer) bool {
-	var sends []Send
+// Advance is Add for transfers that keep the routes that they have.
+func (s *Sequencer) Advance(chunk int32, transfers schedule.Step) bool {
+	sends := make([]Send, 0, 2)
 	for _, t := range transfers {
 		sends = append(sends, Send{s.RankOf(t.From()), s.RankOf(t.To()), t.Op})
 	}
-	return s.add(transfers[0].Chunk, sends, func(step int) bool {
+	return s.add(chunk, sends, func(step int) bool {
 		for _, t := range transfers {
 			if s.follow(t.Path, func(int32) bool { return true }) < 0 {
 				s.release(s.taken)
@@ -114,16 +112,27 @@ func (s *Sequencer) Advance(transfers ...schedule.Transfer) bool {
 			}
 			s.taken = append(s.taken, s.uses...)
 		}
-		s.steps[step] = append(s.steps[step], transfers...)
+		for _, t := range transfers {
+			t.Chunk = chunk
+			s.steps[step] = append(s.steps[step], t)
+		}
 		return true
 	})
 }
 
+func (s *Sequencer) buffersOf(chunk int32) []access {
+	for len(s.buffers) <= int(chunk) {
+		s.buffers = append(s.buffers, make([]access, len(s.Ranks)))
+	}
+	return s.buffers[chunk]
+}
+
 func (s *Sequencer) earliest(chunk int32, sends []Send) (step int) {
-	s.work += 300 * len(sends)
+	s.work += 200 * len(sends)
+	buffers := s.buffersOf(chunk)
 	for _, send := range sends {
-		into := s.buffers[buffer{send.To, chunk}]
-		step = max(step, s.buffers[buffer{send.From, chunk}].read, into.combine)
+		into := buffers[send.To]
+		step = max(step, buffers[send.From].read, into.combine)
 		if send.Op == schedule.Copy {
 			step = max(step, into.overwrite)
 		}
@@ -219,16 +228,17 @@ func (s *Sequencer) route(step schedule.Step, chunk int32, sends []Send) (schedu
 }
 
 func (s *Sequencer) record(step int, chunk int32, sends []Send) {
+	buffers := s.buffersOf(chunk)
 	for _, send := range sends {
 		// A send takes what the buffer held when the step began, so a write may share its step.
-		from := s.buffers[buffer{send.From, chunk}]
+		from := buffers[send.From]
 		from.combine, from.overwrite = max(from.combine, step), max(from.overwrite, step)
-		s.buffers[buffer{send.From, chunk}] = from
+		buffers[send.From] = from
 		to := access{read: step + 1, combine: step, overwrite: step + 1}
 		if send.Op == schedule.Copy {
 			to.combine++
 		}
-		s.buffers[buffer{send.To, chunk}] = to
+		buffers[send.To] = to
 	}
 }
 
@@ -236,17 +246,16 @@ func (s *Sequencer) record(step int, chunk int32, sends []Send) {
 // what another of them brings unless they land in different steps, which only a
 // barrier can put up with.
 func (s *Sequencer) AddRound(chunk int32, sends []Send) bool {
-	before := maps.Clone(s.buffers)
-	ready := maps.Clone(before)
+	buffers := s.buffersOf(chunk)
+	before, ready := slices.Clone(buffers), slices.Clone(buffers)
 	for _, send := range sends {
-		from, to := buffer{send.From, chunk}, buffer{send.To, chunk}
-		s.buffers[from], s.buffers[to] = access{read: before[from].read}, access{}
+		buffers[send.From], buffers[send.To] = access{read: before[send.From].read}, access{}
 		if !s.Add(chunk, send) {
 			return false
 		}
-		ready[to] = access{read: max(ready[to].read, s.buffers[to].read)}
+		ready[send.To] = access{read: max(ready[send.To].read, buffers[send.To].read)}
 	}
-	s.buffers = ready
+	copy(buffers, ready)
 	return true
 }
 

@@ -2,9 +2,11 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wormplan/wormplan/genome"
@@ -34,6 +36,7 @@ func (f *form) settled() bool { return f.length() <= f.lowest() }
 
 func (r *run) solveAllreduce() error {
 	const coreWork = 15e6
+	defer r.leaveTimeToCheck()()
 	central, chunks := r.centralRanks(), r.problem.Pattern.Chunks
 	start := time.Now()
 	first, err := r.newForm(nil, owning(central[:min(chunks, len(central))], chunks))
@@ -79,6 +82,24 @@ func (r *run) solveAllreduce() error {
 	r.polishForm(slices.MinFunc(forms, byLength))
 	r.proveToTheEnd()
 	return nil
+}
+
+// leaveTimeToCheck brings the deadline forward by about the time that it takes
+// to put a large plan together and check it. It returns what undoes that.
+func (r *run) leaveTimeToCheck() (restore func()) {
+	const perBuffer = time.Microsecond
+	whole := r.ctx
+	deadline, limited := whole.Deadline()
+	if !limited {
+		return func() {}
+	}
+	needed := perBuffer * time.Duration(len(r.problem.Pattern.Ranks)*r.problem.Pattern.Chunks)
+	ctx, cancel := context.WithDeadline(whole, deadline.Add(-min(needed, time.Until(deadline)/2)))
+	r.ctx = ctx
+	return func() {
+		cancel()
+		r.ctx = whole
+	}
 }
 
 // owning deals the chunks to owners in runs that differ in length by one at most.
@@ -204,7 +225,7 @@ func (r *run) offerJoined(f *form) {
 func (r *run) offerOverlapped(f *form, groups []schedule.Step) {
 	s := r.newSequencer(f.length(), r.layoutWork()/8)
 	for _, group := range groups {
-		if !s.Advance(group...) {
+		if !s.Advance(group[0].Chunk, group) {
 			return
 		}
 	}
@@ -219,17 +240,20 @@ func (r *run) newForm(exchange []schedule.Step, holders func(chunk int) []int) (
 	for chunk := range sources {
 		sources[chunk] = genome.Source{Message: pat.Flows()[0].Message(chunk), Ranks: holders(chunk)}
 	}
-	for _, half := range []**evolution{&f.inward, &f.outward} {
-		task, err := genome.NewSpread(r.problem.Machine, sources, pat.Needs(sources[0].Message), half == &f.inward)
+	build := func(backward bool) (*evolution, error) {
+		task, err := genome.NewSpread(r.problem.Machine, sources, pat.Needs(sources[0].Message), backward)
 		if err != nil {
 			return nil, err
 		}
-		*half = r.newEvolution(task, task.Floor())
-		if err := (*half).construct(); err != nil {
-			return nil, err
-		}
+		half := r.newEvolution(task, task.Floor())
+		return half, half.construct()
 	}
-	return f, nil
+	var both sync.WaitGroup
+	var inwardErr, outwardErr error
+	both.Go(func() { f.inward, inwardErr = build(true) })
+	f.outward, outwardErr = build(false)
+	both.Wait()
+	return f, cmp.Or(inwardErr, outwardErr)
 }
 
 // centralRanks sorts the ranks with the best connected and most central first.

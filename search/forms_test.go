@@ -66,8 +66,8 @@ func TestFormsReach(t *testing.T) {
 		{problem.Request{Network: "hypercube:4", Collective: "allreduce", Chunks: 16}, 8},
 		{problem.Request{Network: "dgx1", Collective: "allreduce", Chunks: 48, Switching: relayed}, 14},
 		{problem.Request{Network: "ring:8", Collective: "allreduce", Chunks: 11}, 10},
-		// One after the other, the two halves take 94 steps at least.
-		{problem.Request{Network: "mesh:4x4", Collective: "allreduce", Chunks: 100, Switching: relayed}, 85},
+		// A leaf has one link, so without overlap the two halves would take about 50 steps each.
+		{problem.Request{Network: "tree:15", Collective: "allreduce", Chunks: 50}, 65},
 		{problem.Request{Network: "complete:7", Collective: "barrier", Ports: 1}, 3},
 		{problem.Request{Network: "hypercube:4", Collective: "scan", Switching: relayed}, 10},
 	} {
@@ -104,6 +104,12 @@ func TestFormsLeaveAPlanWithoutAnyTime(t *testing.T) {
 	} {
 		formFor(t, ctx, request, 0)
 	}
+}
+
+func TestScanPipelinesManyChunks(t *testing.T) {
+	_, one := formFor(t, t.Context(), problem.Request{Network: "mesh:8x8", Collective: "scan"}, 1)
+	_, many := formFor(t, t.Context(), problem.Request{Network: "mesh:8x8", Collective: "scan", Chunks: 200}, 1)
+	assert.Less(t, len(many.Steps), 200*len(one.Steps)/2)
 }
 
 func TestScanSaysWhenItFindsNoWay(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/wormplan/wormplan/genome"
 	"github.com/wormplan/wormplan/schedule"
@@ -85,9 +86,13 @@ func (r *run) circuits(yield func(circuit) bool) {
 }
 
 func (r *run) solveScan() error {
+	defer r.leaveTimeToCheck()()
 	relays := newRelays(r.problem.Machine)
+	floor := sync.OnceValue(func() *floorPlan { return newFloorPlan(relays) })
 	for c := range r.circuits {
-		if r.over() {
+		// On a large network that needs relays, the time is better spent on walks.
+		const manyRanks = 128
+		if r.over() || r.best != nil && relays.needed && len(r.problem.Pattern.Ranks) > manyRanks && floor() != nil {
 			break
 		}
 		r.offerProgram(relays.program(c), r.layoutWork())
@@ -99,8 +104,8 @@ func (r *run) solveScan() error {
 		r.offerClassics()
 	}
 	r.prover.Improve(r.ctx, fullSlice)
-	if relays.needed {
-		r.walkScans(relays)
+	if relays.needed && !r.over() && floor() != nil {
+		r.walkScans(floor())
 	}
 	r.proveToTheEnd()
 	return nil
@@ -110,12 +115,23 @@ func (r *run) solveScan() error {
 // work, and returns the work that it took. A program yields the sends that must
 // share a step, or nil if it cannot go on.
 func (r *run) offerProgram(program iter.Seq[[]genome.Send], work int) int {
+	const routingWork = 200e6
 	s, chunks := r.newSequencer(r.budgetOfSteps()-1, work), r.problem.Pattern.Chunks
+	var routed []schedule.Step
+	afresh := true
 	for chunk := range chunks {
-		for sends := range program {
-			if sends == nil || !s.Add(int32(chunk), sends...) {
-				return s.Work()
+		if afresh {
+			routed = routed[:0]
+			for sends := range program {
+				if sends == nil || !s.Add(int32(chunk), sends...) {
+					return s.Work()
+				}
+				routed = append(routed, s.Latest())
 			}
+			// Where finding routes for every chunk is too dear, the rest take the same ones.
+			afresh = s.Work()/(chunk+1)*chunks < routingWork
+		} else if slices.ContainsFunc(routed, func(group schedule.Step) bool { return !s.Advance(int32(chunk), group) }) {
+			return s.Work()
 		}
 		// Out of time and without a plan, it repeats what it has for the other chunks.
 		if done := chunk + 1; r.ctx.Err() != nil && (chunks+done-1)/done*len(s.Steps())*r.problem.Machine.Resources() <= wormhole.MaxCells {

@@ -64,15 +64,19 @@ func (r *relays) journey(send genome.Send) [][]genome.Send {
 }
 
 func (r *relays) relayed(send genome.Send) (groups [][]genome.Send) {
-	way := r.way(send.From, send.To, func(from, to int) bool { return to == send.To || r.cycle(from, to, send.To) != nil })
-	if way == nil {
+	cycles := r.approach(send)
+	if cycles == nil {
+		cycles = r.manoeuvre(send)
+	}
+	if cycles == nil {
 		return [][]genome.Send{nil}
 	}
 	var back [][]genome.Send
-	for i := range len(way) - 2 {
-		cycle := r.cycle(way[i], way[i+1], send.To)
+	for _, cycle := range cycles {
+		send = carried(send, cycle)
 		forth := rotation(cycle)
 		groups = append(groups, forth)
+		cycle = slices.Clone(cycle)
 		if slices.Reverse(cycle); len(cycle) == 2 || r.probe.Fits(rotation(cycle)...) {
 			back = append(back, rotation(cycle))
 		} else {
@@ -80,7 +84,49 @@ func (r *relays) relayed(send genome.Send) (groups [][]genome.Send) {
 		}
 	}
 	slices.Reverse(back)
-	return slices.Concat(groups, [][]genome.Send{{{From: way[len(way)-2], To: send.To, Op: send.Op}}}, back)
+	return slices.Concat(groups, [][]genome.Send{{send}}, back)
+}
+
+// approach returns the cycles whose rotations bring the sender's partial next to the receiver, or nil.
+func (r *relays) approach(send genome.Send) (cycles [][]int) {
+	way := r.way(send.From, send.To, func(from, to int) bool { return to == send.To || r.cycle(from, to, send.To) != nil })
+	for i := range len(way) - 2 {
+		cycles = append(cycles, r.cycle(way[i], way[i+1], send.To))
+	}
+	return cycles
+}
+
+// manoeuvre is approach for small networks with so few cycles that the
+// receiver's partial must move too. It searches the pairs of places.
+func (r *relays) manoeuvre(start genome.Send) [][]int {
+	const maxRanks = 128
+	moves := map[genome.Send][][]int{start: nil}
+	for queue := []genome.Send{start}; len(queue) > 0 && len(r.senders) <= maxRanks; queue = queue[1:] {
+		send := queue[0]
+		if slices.Contains(r.sendersTo(send.To), send.From) {
+			return moves[send]
+		}
+		for _, rank := range [...]int{send.From, send.To} {
+			for _, sender := range r.sendersTo(rank) {
+				cycle := r.cycle(sender, rank, schedule.None)
+				if _, seen := moves[carried(send, cycle)]; !seen {
+					moves[carried(send, cycle)] = append(slices.Clip(moves[send]), cycle)
+					queue = append(queue, carried(send, cycle))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// carried returns the send between the same two partials after a cycle has rotated.
+func carried(send genome.Send, cycle []int) genome.Send {
+	for _, rank := range [...]*int{&send.From, &send.To} {
+		if i := slices.Index(cycle, *rank); i >= 0 {
+			*rank = cycle[(i+1)%len(cycle)]
+		}
+	}
+	return send
 }
 
 // rotation has each rank of a cycle hand its buffer to the next.

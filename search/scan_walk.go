@@ -1,48 +1,53 @@
 package search
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/wormplan/wormplan/genome"
+	"github.com/wormplan/wormplan/schedule"
+	"github.com/wormplan/wormplan/topology"
 )
 
-// maxWalkers is the most ranks for which walks are tried.
-const maxWalkers = 256
+// Walks are tried for at most so many ranks, and pairs of them that can trade buffers.
+const maxWalkers, maxTradingPairs = 1 << 12, 1 << 16
 
 // A floorPlan says which ranks can trade buffers, and how many trades apart they are.
 type floorPlan struct {
 	pairs    [][2]int
-	distance [][]int
+	net      *topology.Network
+	distance [][]int32 // rows are filled when first needed
 }
 
 // newFloorPlan returns nil unless trades can take any buffer anywhere.
 func newFloorPlan(r *relays) *floorPlan {
-	ranks, f := len(r.senders), &floorPlan{}
-	for rank := range ranks {
-		row := slices.Repeat([]int{ranks}, ranks)
-		row[rank] = 0
+	f, trades := &floorPlan{}, schedule.Network{Nodes: len(r.senders)}
+	for rank := range trades.Nodes {
+		if trades.Nodes > maxWalkers || len(f.pairs) > maxTradingPairs {
+			return nil
+		}
 		for _, other := range r.sendersTo(rank) {
-			if r.canSwap(rank, other) {
-				if row[other] = 1; other < rank {
-					f.pairs = append(f.pairs, [2]int{other, rank})
-				}
-			}
-		}
-		f.distance = append(f.distance, row)
-	}
-	for via, onward := range f.distance {
-		for _, row := range f.distance {
-			for to := range row {
-				row[to] = min(row[to], row[via]+onward[to])
+			if other < rank && r.canSwap(rank, other) {
+				f.pairs = append(f.pairs, [2]int{other, rank})
+				trades.Channels = append(trades.Channels, schedule.Channel{From: rank, To: other, Capacity: 1}, schedule.Channel{From: other, To: rank, Capacity: 1})
 			}
 		}
 	}
-	if slices.Max(f.distance[0]) == ranks {
+	net, err := topology.New(trades)
+	if err != nil || len(net.Components()) > 1 {
 		return nil
 	}
+	f.net, f.distance = net, make([][]int32, net.Nodes)
 	return f
+}
+
+func (f *floorPlan) apart(a, b int) int {
+	if f.distance[a] == nil {
+		f.distance[a] = f.net.DistancesFrom(a)
+	}
+	return int(f.distance[a][b])
 }
 
 // walkGenes are a circuit and the random choices of a walk through it.
@@ -58,19 +63,15 @@ type walkGenes struct {
 // walkScans improves on relays, which bring every partial home after each use.
 // In a walk the partials wander from one combination to the next, and go home at
 // the end. The choices that steer them evolve, for each circuit on its own.
-func (r *run) walkScans(relays *relays) {
-	const patience = 50
+func (r *run) walkScans(floor *floorPlan) {
+	const patience, maxGates = 50, 1 << 13
 	ranks := len(r.problem.Pattern.Ranks)
-	if ranks > maxWalkers || r.over() {
-		return
-	}
-	floor := newFloorPlan(relays)
-	if floor == nil {
-		return
-	}
 	rng := rand.New(rand.NewPCG(uint64(r.Seed), 0))
 	var population []*walkGenes
 	for c := range r.circuits {
+		if len(c) > maxGates && population != nil {
+			break
+		}
 		population = append(population, &walkGenes{circuit: c, urgency: make([]int, len(c)), homing: make([]int, ranks), cost: math.MaxInt})
 	}
 	limit := 2 * r.length
@@ -82,7 +83,7 @@ func (r *run) walkScans(relays *relays) {
 			parent := population[rng.IntN(1+rng.IntN(1+rng.IntN(len(population))))]
 			child := parent.mutated(rng)
 			w := newWalk(floor, child)
-			if child.cost = w.run(min(limit, parent.cost/costOfRound)); child.cost <= parent.cost && child.cost < math.MaxInt {
+			if child.cost = w.run(r.ctx, min(limit, parent.cost/costOfRound)); child.cost <= parent.cost && child.cost < math.MaxInt {
 				*parent = *child
 				work += r.offerProgram(slices.Values(w.program), r.layoutWork())
 			}
@@ -149,12 +150,12 @@ func newWalk(floor *floorPlan, genes *walkGenes) *walk {
 	return w
 }
 
-const costOfRound = 1 << 20
+const costOfRound = 1 << 24
 
 // run returns the cost of the walk, or math.MaxInt if it takes more than some rounds.
-func (w *walk) run(rounds int) int {
+func (w *walk) run(ctx context.Context, rounds int) int {
 	late := 0
-	for round := 1; round <= rounds; round++ {
+	for round := 1; round <= rounds && ctx.Err() == nil; round++ {
 		before := len(w.program)
 		clear(w.busy)
 		w.combine()
@@ -188,8 +189,9 @@ func (w *walk) noteDelays() {
 // waits counts the writes and reads of a partial that must come before a gate.
 // Reads that follow each other may go in any order.
 func (w *walk) waits(partial, gate int) (count int) {
+	const farOff = 8
 	for _, earlier := range w.ahead[partial] {
-		if earlier == gate {
+		if earlier == gate || count == farOff {
 			break
 		}
 		if w.circuit[earlier].To == partial || w.circuit[gate].To == partial {
@@ -203,7 +205,7 @@ func (w *walk) waits(partial, gate int) (count int) {
 func (w *walk) combine() {
 	for gate, send := range w.circuit {
 		w.work += 5
-		if to := w.ahead[send.To]; len(to) == 0 || to[0] != gate || w.busy[send.From] || w.distance[w.at[send.From]][w.at[send.To]] > 1 || w.waits(send.From, gate) > 0 {
+		if to := w.ahead[send.To]; len(to) == 0 || to[0] != gate || w.busy[send.From] || w.apart(w.at[send.From], w.at[send.To]) > 1 || w.waits(send.From, gate) > 0 {
 			continue
 		}
 		w.program = append(w.program, []genome.Send{{From: w.at[send.From], To: w.at[send.To], Op: send.Op}})
@@ -215,12 +217,12 @@ func (w *walk) combine() {
 // strain measures how far a partial is from those that it must meet soon, and from home.
 func (w *walk) strain(partial int) int {
 	const lookahead = 4
-	distance, gates := w.distance[w.at[partial]], w.ahead[partial]
-	strain := distance[partial] * (4 + distance[partial]) * (1 + w.homing[partial]) >> min(2*len(gates), 4)
+	away, gates := w.apart(partial, w.at[partial]), w.ahead[partial]
+	strain := away * (4 + away) * (1 + w.homing[partial]) >> min(2*len(gates), 4)
 	for _, gate := range gates[:min(lookahead, len(gates))] {
 		send := w.circuit[gate]
 		weight := 8 * (4 + w.urgency[gate]) * (2 + w.depth[gate]) >> (2 * (w.waits(send.From, gate) + w.waits(send.To, gate)))
-		strain += weight * (distance[w.at[send.From+send.To-partial]] - 1)
+		strain += weight * (w.apart(w.at[send.From+send.To-partial], w.at[partial]) - 1)
 		w.work += 20
 	}
 	return strain * (1 + w.delay[partial])
