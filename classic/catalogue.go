@@ -14,6 +14,7 @@ func catalogue(kind schedule.Kind) []Algorithm {
 		return append(treeBroadcasts(),
 			Algorithm{Name: "scatter, ring allgather", build: cut(binomialScatter, ring)},
 			Algorithm{Name: "scatter, bidirectional ring", build: cut(binomialScatter, bidirectionalRing)},
+			Algorithm{Name: "scatter, embedded ring", needs: isOnGrid, build: embedded(cut(binomialScatter, bidirectionalRing))},
 			Algorithm{Name: "scatter, recursive doubling", needs: isPowerOfTwo, build: cut(binomialScatter, recursiveDoubling)},
 		)
 	case schedule.Reduce:
@@ -30,6 +31,7 @@ func catalogue(kind schedule.Kind) []Algorithm {
 		return []Algorithm{
 			{Name: "ring", build: ring},
 			{Name: "bidirectional ring", build: bidirectionalRing},
+			{Name: "embedded ring", needs: isOnGrid, build: embedded(bidirectionalRing)},
 			{Name: "recursive doubling", needs: isPowerOfTwo, build: recursiveDoubling},
 			{Name: "recursive doubling, far first", needs: isPowerOfTwo, build: farFirstDoubling},
 			{Name: "Bruck", build: bruckAllgather},
@@ -38,7 +40,8 @@ func catalogue(kind schedule.Kind) []Algorithm {
 	case schedule.ReduceScatter:
 		return []Algorithm{
 			{Name: "ring", build: ringReduceScatter},
-			{Name: "bidirectional ring", build: backwards(bidirectionalRing, schedule.Combine)},
+			{Name: "bidirectional ring", build: bidirectionalReduceScatter},
+			{Name: "embedded ring", needs: isOnGrid, build: embedded(bidirectionalReduceScatter)},
 			{Name: "recursive halving", needs: isPowerOfTwo, build: backwards(recursiveDoubling, schedule.Combine)},
 			{Name: "recursive halving, near first", needs: isPowerOfTwo, build: recursiveHalving},
 			{Name: "shift exchange", build: backwards(shiftAllgather, schedule.Combine)},
@@ -53,7 +56,8 @@ func catalogue(kind schedule.Kind) []Algorithm {
 	case schedule.Allreduce:
 		return append(shortAllreduces(),
 			Algorithm{Name: "ring", build: cut(ringReduceScatter, ring)},
-			Algorithm{Name: "bidirectional ring", build: cut(backwards(bidirectionalRing, schedule.Combine), bidirectionalRing)},
+			Algorithm{Name: "bidirectional ring", build: cut(bidirectionalReduceScatter, bidirectionalRing)},
+			Algorithm{Name: "embedded ring", needs: isOnGrid, build: embedded(cut(bidirectionalReduceScatter, bidirectionalRing))},
 			Algorithm{Name: "recursive halving and doubling", needs: isPowerOfTwo, build: cut(recursiveHalving, farFirstDoubling)},
 		)
 	case schedule.Barrier:

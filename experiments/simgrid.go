@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	register(Suite{Name: "simgrid", Title: "Plans against SMPI's alltoall algorithms, in SimGrid", Seconds: 1, Run: runSimGrid})
+	register(Suite{Name: "simgrid", Title: "Plans against SMPI's alltoall algorithms, in SimGrid", Run: runSimGrid})
 }
 
 //go:embed simgrid/alltoall.c
@@ -51,7 +51,7 @@ func runSimGrid(ctx context.Context, env Env, page *Page) error {
 		if err != nil {
 			return err
 		}
-		plan, err := search.Run(ctx, p, search.Options{Time: env.Time})
+		plan, err := search.Run(ctx, p, simulatedSearch(env))
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,12 @@ import (
 )
 
 func init() {
-	register(Suite{Name: "simulation", Title: "Plans against the classical algorithms, in simulated cycles", Seconds: 1, Run: runSimulation})
+	register(Suite{Name: "simulation", Title: "Plans against the classical algorithms, in simulated cycles", Run: runSimulation})
+}
+
+// simulatedSearch budgets in work, so that the simulated figures repeat on any machine.
+func simulatedSearch(env Env) search.Options {
+	return search.Options{Islands: 2, Generations: 100, Time: env.Time}
 }
 
 var faultyMesh = problem.Request{Network: "mesh:8x8", FailLinks: []string{"10:11", "27:35", "44:45", "49:57"}, FailNodes: []string{"21"}}
@@ -43,7 +48,7 @@ func networkLabel(r problem.Request) string {
 func runSimulation(ctx context.Context, env Env, page *Page) error {
 	contest := classic.Contest{Sizes: []int64{16, 1 << 10, 64 << 10}, Router: flit.Default()}
 	contest.Search = func(ctx context.Context, p *problem.Problem) (*schedule.Plan, error) {
-		return search.Run(ctx, p, search.Options{Seed: 1, Time: env.Time})
+		return search.Run(ctx, p, simulatedSearch(env))
 	}
 	networks := []problem.Request{
 		{Network: "mesh:8x8"}, {Network: "torus:8x8"}, {Network: "hypercube:6"},
@@ -86,13 +91,18 @@ func runSimulation(ctx context.Context, env Env, page *Page) error {
 	summarise("**all**", len(speedups[0]))
 
 	router := contest.Router
-	page.Text("Each row is `wormplan compare NETWORK COLLECTIVE --time %v`, with all ports and the default routers: "+
+	page.Text("Each row is `wormplan compare NETWORK COLLECTIVE --generations %d --islands %d`, with all ports and the default routers: "+
 		"a start-up of %d cycles, %d cycles a hop, flits of %d bytes, and %d virtual channels of %d flits. "+
 		"The plan runs in lock step. Its rival is the fastest [classical algorithm](../docs/simulation.md) in its best form, chosen afresh for each row. "+
 		"The network with faults is `%s`.",
-		env.Time, router.Startup, router.RouterDelay, router.FlitBytes, router.VirtualChannels, router.Buffer, networkFlags(faultyMesh))
+		simulatedSearch(env).Generations, simulatedSearch(env).Islands, router.Startup, router.RouterDelay, router.FlitBytes, router.VirtualChannels, router.Buffer, networkFlags(faultyMesh))
 	page.Heading("Speed-up, as a geometric mean")
-	page.Text("Below 1, the classical algorithm is faster. The aim for long messages is 2.")
+	const aim = 2
+	long, verdict := stat.GeometricMean(speedups[len(speedups)-1], nil), "meets"
+	if long < aim {
+		verdict = "falls short of"
+	}
+	page.Text("On long messages the plans are %.2f times as fast, which %s the aim of %d. Below 1, the classical algorithm is faster.", long, verdict, aim)
 	page.Table(summary)
 	for i, size := range slices.Backward(contest.Sizes) {
 		page.Heading("Messages of " + units.FormatBytes(size))

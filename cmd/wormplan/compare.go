@@ -20,6 +20,8 @@ import (
 
 func init() { register(newCompareCommand) }
 
+const maxComparedChunks = 64
+
 func newCompareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare NETWORK COLLECTIVE",
@@ -61,6 +63,9 @@ Without --chunks, a broadcast, reduce, allreduce or scan is planned for several 
 		}
 		if options.Generations > 0 && !flags.Changed("time") {
 			options.Time = 0
+		}
+		if stated.chunks.last-stated.chunks.first >= maxComparedChunks {
+			return usageErrorf("a range of --chunks may hold at most %d counts here, since each is a search", maxComparedChunks)
 		}
 		for chunks := stated.chunks.first; flags.Changed("chunks") && chunks <= stated.chunks.last; chunks++ {
 			contest.Chunks = append(contest.Chunks, chunks)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wormplan/wormplan/internal/units"
+	"github.com/wormplan/wormplan/pattern"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/wormhole"
@@ -51,6 +52,9 @@ A deadlock, or a plan with a conflict, is simulated and reported, and ends with 
 			if flags.Changed(name) && plan.Model.Switching == schedule.TDM {
 				return usageErrorf("--%s does not apply: a TDM plan fixes its own timing", name)
 			}
+		}
+		if transfers, _ := schedule.Size(plan.Steps); periods > 1 && transfers*periods > pattern.MaxTransfers {
+			return fmt.Errorf("%d periods have %d transfers, and the limit is %d", periods, transfers*periods, pattern.MaxTransfers)
 		}
 		plan.Steps = slices.Repeat(plan.Steps, periods)
 		result, err := flit.RunPlan(cmd.Context(), p.Machine, plan, size, *router)
