@@ -176,7 +176,9 @@ func (s *simulation) print(out io.Writer, plan *schedule.Plan) {
 		mode = map[bool]string{false: "in lock step", true: "free-running"}[s.Router.FreeRunning]
 	}
 	fmt.Fprintf(out, "%s on %s, %s: %s, %d-flit packets\n", plan.Collective.Kind, plan.Network.Name, mode, stepCount(s.Steps), s.Flits)
-	line := func(label, format string, args ...any) { fmt.Fprintf(out, "%-15s %s\n", label, fmt.Sprintf(format, args...)) }
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(out, "%-15s %s\n", label, fmt.Sprintf(format, args...))
+	}
 	switch {
 	case s.Router == nil || s.Deadlock != nil:
 		line("cycles", "%d", s.Cycles)
