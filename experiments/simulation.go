@@ -21,7 +21,7 @@ func init() {
 
 // simulatedSearch budgets in work, so that the simulated figures repeat on any machine.
 func simulatedSearch(env Env) search.Options {
-	return search.Options{Islands: 2, Generations: 100, Time: env.Time}
+	return search.Options{Islands: 2, Generations: 50, Time: env.Time}
 }
 
 var faultyMesh = problem.Request{Network: "mesh:8x8", FailLinks: []string{"10:11", "27:35", "44:45", "49:57"}, FailNodes: []string{"21"}}
