@@ -87,6 +87,24 @@ func (a *annealer) swap(rank, other int) int {
 	return a.energy - before
 }
 
+// stretch returns the rise in the energy of hops alone that a swap would bring.
+// It is far cheaper than the swap, and tells most bad ones.
+func (a *annealer) stretch(rank, other int) (rise int) {
+	for _, sign := range [...]int{-1, 1} {
+		for _, tenant := range [...]int{rank, other} {
+			if tenant >= a.ranks {
+				continue
+			}
+			a.work += 2 * len(a.talks[tenant])
+			for _, t := range a.talks[tenant] {
+				rise += sign * t.weight * int(a.hops[a.sites[t.to]][a.node[a.sites[t.from]]])
+			}
+		}
+		trade(a.sites, a.tenant, rank, other)
+	}
+	return 4 * energyUnit * a.meanWeight * rise
+}
+
 // draw picks a rank and another tenant, who mostly sits next to one of the rank's partners.
 func (a *annealer) draw() (rank, other int) {
 	a.work += 50
@@ -113,16 +131,19 @@ func (a *annealer) anneal(ctx context.Context, work int) {
 	slices.Sort(changes)
 	temperature := energyUnit
 	if len(changes) == samples {
-		temperature += changes[samples*2/3] >> a.rng.Intn(4)
+		temperature += changes[samples*2/3] >> (1 + a.rng.Intn(4))
 	}
+	// Only a thorough run takes many more hops for less congestion.
+	thorough := a.rng.Intn(4) == 0
 	for range stages {
 		for until := a.work + work/stages; a.work < until && ctx.Err() == nil; {
 			rank, other := a.draw()
 			// The number of leading zeros falls off as the Boltzmann factor does.
-			if tolerance := temperature * (4*bits.LeadingZeros32(a.rng.Uint32()) + a.rng.Intn(4)) / 8; a.swap(rank, other) > tolerance {
+			tolerance := temperature * (4*bits.LeadingZeros32(a.rng.Uint32()) + a.rng.Intn(4)) / 8
+			if (thorough || a.stretch(rank, other) <= tolerance) && a.swap(rank, other) > tolerance {
 				a.swap(rank, other)
 			}
 		}
-		temperature = temperature * 7 / 8
+		temperature = temperature * 11 / 12
 	}
 }

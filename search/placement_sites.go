@@ -23,7 +23,8 @@ type sitePlan struct {
 	node []int
 	// next[site][node] holds the first channels of two shortest routes to the site, or -1.
 	next [][][2]int32
-	near [][]int // by site, the nearest others
+	hops [][]int32 // by site and node
+	near [][]int   // by site, the nearest others
 	// talks lists each rank's conversations, so every one appears twice.
 	talks           [][]talk
 	sent, received  []int // by rank
@@ -86,7 +87,7 @@ func (s *sitePlan) survey(site int) {
 			near = append(near, other)
 		}
 	}
-	s.next, s.near = append(s.next, next), append(s.near, near)
+	s.next, s.hops, s.near = append(s.next, next), append(s.hops, distance), append(s.near, near)
 }
 
 func (s *sitePlan) listTalks() {
