@@ -51,7 +51,7 @@ func wantError(t *testing.T, err error, want string) {
 
 func equal[T comparable](what string, err error, got, want []T) error {
 	if err == nil && !slices.Equal(got, want) {
-		return fmt.Errorf("%s gives %v, want %v", what, got, want)
+		return fmt.Errorf("%s gives %.200s, want %.200s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 	return err
 }
@@ -141,7 +141,7 @@ func TestComposedFormsAtAnyLength(t *testing.T) {
 	}
 	for _, allreduce := range []collective.Choice{{Table: reduceScatter, Then: allgather}, {Table: tableOf(schedule.Reduce, ranks, rootOne), Then: broadcast}} {
 		run(t, append(set, allreduce), func(c *collective.Comm) (err error) {
-			for _, n := range []int{0, 1, 3, 5, 17, 1003} {
+			for _, n := range []int{0, 1, 3, 5, 17, 20003} {
 				mine := func() []int { return series(n, func(i int) int { return c.Rank()*n + i }) }
 				total := series(n, func(i int) int { return ranks*(ranks-1)/2*n + ranks*i })
 				start, end := collective.Span(n, ranks, c.Rank())

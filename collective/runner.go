@@ -2,6 +2,7 @@ package collective
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 )
 
@@ -29,7 +30,9 @@ type binding struct {
 }
 
 type boundFold struct {
-	step                int32
+	step int32
+	// chain counts this fold and those right after it with the same step and result.
+	chain               int
 	result, left, right *[]byte
 	// fixed holds those of the three that are not arrivals.
 	fixed [3][]byte
@@ -46,6 +49,12 @@ func newRunner(t *Table, rank int, freeRunning bool) *runner {
 		return list
 	}
 	r.call.Sends, r.call.Receives = transfers(p.Sends), transfers(p.Receives)
+	for i, fold := range slices.Backward(p.Folds) {
+		r.folds[i].step, r.folds[i].chain = fold.Step, 1
+		if next := i + 1; next < len(p.Folds) && p.Folds[next].Step == fold.Step && p.Folds[next].Result == fold.Result {
+			r.folds[i].chain += r.folds[next].chain
+		}
+	}
 	return r
 }
 
@@ -127,7 +136,7 @@ func (r *runner) bind(c *Comm, in, out []byte, s shape) error {
 			f.fixed[n], _ = locate(place)
 			return &f.fixed[n]
 		}
-		f.step, f.result, f.left, f.right = fold.Step, operand(0, fold.Result), operand(1, fold.Left), operand(2, fold.Right)
+		f.result, f.left, f.right = operand(0, fold.Result), operand(1, fold.Left), operand(2, fold.Right)
 	}
 	for i, own := range p.Copies {
 		r.copies[i] = [2][]byte{s.block(out, own.To, own.Part), s.block(in, own.From, own.Part)}
@@ -181,10 +190,10 @@ func (r *runner) run(c *Comm, in, out []byte, s shape, op kernel) error {
 		if err := c.endpoint.Step(&r.call, r.call.Sends[firstSend:sent], r.call.Receives[firstReceive:received]); err != nil {
 			return c.fail(err)
 		}
-		for ; len(folds) > 0 && folds[0].step == step; folds = folds[1:] {
-			if f := &folds[0]; len(*f.result) > 0 {
-				op.combine(*f.result, *f.left, *f.right)
-			}
+		for len(folds) > 0 && folds[0].step == step {
+			n := folds[0].chain
+			foldChain(folds[:n], op, s.elementSize)
+			folds = folds[n:]
 		}
 	}
 	// Peers may still be reading what this rank sent, so its own block costs no time here.
@@ -197,4 +206,25 @@ func (r *runner) run(c *Comm, in, out []byte, s shape, op kernel) error {
 		return c.fail(err)
 	}
 	return nil
+}
+
+// tile is about how many bytes of a result stay in the fastest cache while
+// partials stream past.
+const tile = 8 << 10
+
+// foldChain runs folds that share a result, a tile at a time, so that the result
+// goes to memory once however many partials there are.
+func foldChain(folds []boundFold, op kernel, elementSize int) {
+	size := len(*folds[0].result)
+	stride := size
+	if len(folds) > 1 && size > tile {
+		stride = ceilDiv(tile, 64*elementSize) * 64 * elementSize
+	}
+	for start := 0; start < size; start += stride {
+		end := min(size, start+stride)
+		for i := range folds {
+			f := &folds[i]
+			op.combine((*f.result)[start:end], (*f.left)[start:end], (*f.right)[start:end])
+		}
+	}
 }
