@@ -115,7 +115,7 @@ func (c *Comm) Meet() error {
 	if err := c.ready(); err != nil {
 		return err
 	}
-	return c.meet(Signature{kind: meetCode})
+	return c.meet(Signature{call: uint64(meetCode)})
 }
 
 // A PanicError reports that a rank's function panicked.
@@ -139,7 +139,7 @@ func (c *Comm) serve(body func(*Comm) error) {
 	}()
 	if err := body(c); err != nil {
 		c.fail(fmt.Errorf("rank %d: %w", c.rank, err))
-	} else if c.ready() == nil && c.meet(Signature{kind: leaveCode}) == nil {
+	} else if c.ready() == nil && c.meet(Signature{call: uint64(leaveCode)}) == nil {
 		c.closed = true
 		c.endpoint.Close(nil)
 	}
@@ -203,11 +203,14 @@ type request struct {
 }
 
 func (c *Comm) signature(q *request) Signature {
-	s := Signature{length: int64(q.length), element: c.element.digest, root: int32(q.root), kind: q.kind, FreeRunning: c.freeRunning}
+	call := uint64(q.root)<<32 | uint64(q.kind)
 	if q.op != nil {
-		s.op = q.op.code()
+		call |= uint64(q.op.code()) << 8
 	}
-	return s
+	if c.freeRunning {
+		call |= freeRunningBit
+	}
+	return Signature{int64(q.length), call, uint64(c.element.digest)}
 }
 
 // dispatch picks the tables for a request and runs them.
@@ -223,7 +226,7 @@ func (c *Comm) dispatch(q *request) error {
 	if q.parts > 1 {
 		bytes /= q.parts
 	}
-	choice := pick(recent.choices, bytes, s.op == orderedOp)
+	choice := pick(recent.choices, bytes, s.op() == orderedOp)
 	switch {
 	case choice == nil:
 		// The run can go on if every rank is refused alike.
@@ -241,15 +244,15 @@ func (c *Comm) dispatch(q *request) error {
 }
 
 func (c *Comm) run(t *Table, s Signature, in, out []byte, length, parts int, op kernel) error {
-	r := c.recent[s.kind].runner
+	r := c.recent[s.kind()].runner
 	if r == nil || r.table != t {
 		if r = c.runners[t]; r == nil {
 			r = newRunner(t, c.rank, c.freeRunning)
 			c.runners[t] = r
 		}
-		c.recent[s.kind].runner = r
+		c.recent[s.kind()].runner = r
 	}
-	if s.table = t.digest; r.call.Signature != s { // peers read the call, so spare them a cache miss
+	if s.digests |= uint64(t.digest) << 32; r.call.Signature != s { // peers read the call, so spare them a cache miss
 		r.call.Signature = s
 	}
 	return r.run(c, in, out, shape{length, parts, c.element.size}, op)

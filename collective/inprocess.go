@@ -104,7 +104,7 @@ func (inProcess) Connect(ctx context.Context, ranks int) ([]Endpoint, error) {
 func (l *local) Rank() int { return l.rank }
 
 func (l *local) Step(call *Call, sends, receives []Transfer) error {
-	free := call.Signature.FreeRunning
+	free := call.Signature.FreeRunning()
 	if !l.inCall || !free {
 		l.stopReading()
 		if err := l.meet(call, sends); err != nil {
@@ -150,7 +150,7 @@ func (l *local) meet(call *Call, sends []Transfer) error {
 	n := l.me.notices[l.meetings&1]
 	n.signature = call.Signature
 	switch {
-	case call.Signature.FreeRunning:
+	case call.Signature.FreeRunning():
 		n.lender, n.first, l.lent = call, l.me.offered.Load(), call.Sends
 	case len(sends)*call.Longest > len(n.inline):
 		n.lender, l.lent = call, sends

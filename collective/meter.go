@@ -79,7 +79,7 @@ func (t *Tally) add(d time.Duration) {
 // failed, the next call says so.
 func NewMeter(c *Comm) *Meter {
 	if c.ready() == nil {
-		_ = c.meet(Signature{kind: barrierCode})
+		_ = c.meet(Signature{call: uint64(barrierCode)})
 	}
 	m := &Meter{c: c, start: time.Now(), lastInput: -1}
 	c.endpoint = &metered{Endpoint: c.endpoint, meter: m}
@@ -180,7 +180,7 @@ func (e *metered) Step(call *Call, sends, receives []Transfer) error {
 		e.began, m.lastInput = time.Now(), -1
 		// Each table of a composed form counts as what it is.
 		if call != &m.c.meeting {
-			table := m.c.recent[call.Signature.kind].runner.table.pattern
+			table := m.c.recent[call.Signature.kind()].runner.table.pattern
 			m.count(table.Kind, call.Longest*table.Chunks)
 		}
 	}

@@ -24,8 +24,7 @@ type runner struct {
 type shape struct{ length, parts, elementSize int }
 
 type binding struct {
-	in, out, scratch *byte
-	inSize, outSize  int
+	in, out, scratch []byte
 	shape
 }
 
@@ -94,7 +93,7 @@ func (r *runner) bind(c *Comm, in, out []byte, s shape) error {
 	if err := s.checkLength("receive", len(out), p.OutputBlocks, c.rank); err != nil {
 		return err
 	}
-	bound := binding{in: unsafe.SliceData(in), out: unsafe.SliceData(out), inSize: len(in), outSize: len(out), shape: s}
+	bound := binding{in: in, out: out, shape: s}
 	longest := ceilDiv(ceilDiv(s.length, s.parts), chunks) * s.elementSize
 	scratchSize, stagedSize := p.ScratchSlots*longest, 0
 	if r.clobbers(in, out, s) {
@@ -104,7 +103,7 @@ func (r *runner) bind(c *Comm, in, out []byte, s shape) error {
 	if r.staged = scratch[scratchSize:][:stagedSize]; stagedSize > 0 {
 		in = r.staged
 	}
-	bound.scratch = unsafe.SliceData(scratch)
+	bound.scratch = scratch
 	r.bound, r.call.Longest, r.call.Buffers = bound, longest, [3][]byte{in, out, scratch}
 
 	locate := func(place Place) (data []byte, size int) {
@@ -162,18 +161,22 @@ func (r *runner) clobbers(in, out []byte, s shape) bool {
 
 func address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
 
+func same(a, b []byte) bool { return address(a) == address(b) && len(a) == len(b) }
+
 func overlap(a, b []byte) bool {
 	return max(address(a), address(b)) < min(address(a)+uintptr(len(a)), address(b)+uintptr(len(b)))
 }
 
 // run carries out the program. The call's signature must be set.
 func (r *runner) run(c *Comm, in, out []byte, s shape, op kernel) error {
-	if r.bound != (binding{unsafe.SliceData(in), unsafe.SliceData(out), unsafe.SliceData(c.spare), len(in), len(out), s}) {
+	if b := &r.bound; !same(b.in, in) || !same(b.out, out) || !same(b.scratch, c.spare) || b.shape != s {
 		if err := r.bind(c, in, out, s); err != nil {
-			return c.misuse(r.call.Signature.kind, err)
+			return c.misuse(r.call.Signature.kind(), err)
 		}
 	}
-	copy(r.staged, in)
+	if len(r.staged) > 0 {
+		copy(r.staged, in)
+	}
 	p, folds := r.program, r.folds
 	sent, received := 0, 0
 	for step := range int32(max(1, p.Steps)) {

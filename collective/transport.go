@@ -67,20 +67,26 @@ type Transfer struct {
 // A Signature sums up what ranks must agree on in a call. It holds no pointer,
 // so a transport may send its bytes.
 type Signature struct {
-	length  int64
-	table   uint32
-	element uint32
-	root    int32
-	kind    kindCode
-	op      opCode
-	// FreeRunning means that ranks wait for each other at the first step only.
-	FreeRunning bool
-	_           byte
+	// Few and whole words keep it in registers, which shows in a small call's time.
+	length int64
+	// call has the root in its high half, and the kind, operator and mode in its low bytes.
+	call uint64
+	// digests has the table's in its high half and the element type's in its low.
+	digests uint64
 }
+
+const freeRunningBit = 1 << 16
+
+func (s Signature) kind() kindCode { return kindCode(s.call) }
+func (s Signature) op() opCode     { return opCode(s.call >> 8) }
+func (s Signature) root() int      { return int(s.call >> 32) }
+
+// FreeRunning reports whether ranks wait for each other at the first step only.
+func (s Signature) FreeRunning() bool { return s.call&freeRunningBit != 0 }
 
 // Leaving reports whether this is the call, with no transfers, that each rank
 // makes when its function has returned.
-func (s Signature) Leaving() bool { return s.kind == leaveCode }
+func (s Signature) Leaving() bool { return s.kind() == leaveCode }
 
 // ErrMismatch is wrapped by the error of a run whose ranks make calls that do
 // not fit together.
@@ -93,15 +99,15 @@ func (s Signature) Mismatch(rank int, other Signature, peer int) error {
 	}
 	var detail string
 	switch {
-	case s.kind != other.kind || s.root != other.root:
+	case s.kind() != other.kind() || s.root() != other.root():
 		detail = fmt.Sprintf("rank %d %v, and rank %d %v", rank, s, peer, other)
-	case s.element != other.element:
+	case uint32(s.digests) != uint32(other.digests):
 		detail = fmt.Sprintf("rank %d %v with another element type than rank %d", rank, s, peer)
 	case s.length != other.length:
 		detail = fmt.Sprintf("rank %d %v with length %d, and rank %d with length %d", rank, s, s.length, peer, other.length)
-	case s.op != other.op:
+	case s.op() != other.op():
 		detail = fmt.Sprintf("rank %d %v with another operator than rank %d", rank, s, peer)
-	case s.table != other.table:
+	case s.digests != other.digests:
 		detail = fmt.Sprintf("rank %d %v with another table than rank %d", rank, s, peer)
 	default:
 		detail = fmt.Sprintf("of ranks %d and %d, only one is free-running", rank, peer)
@@ -111,16 +117,16 @@ func (s Signature) Mismatch(rank int, other Signature, peer int) error {
 
 // String says what a rank with this signature does.
 func (s Signature) String() string {
-	switch s.kind {
+	switch s.kind() {
 	case leaveCode:
 		return "has returned"
 	case meetCode:
 		return "calls Meet"
 	}
-	if kind := schedule.Kinds[s.kind]; kind.Rooted() {
-		return fmt.Sprintf("calls %s (root %d)", kind, s.root)
+	if kind := schedule.Kinds[s.kind()]; kind.Rooted() {
+		return fmt.Sprintf("calls %s (root %d)", kind, s.root())
 	}
-	return "calls " + string(schedule.Kinds[s.kind])
+	return "calls " + string(schedule.Kinds[s.kind()])
 }
 
 // WrongLength returns the error for a message that does not fit its receiver's buffer.

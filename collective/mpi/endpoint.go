@@ -136,7 +136,7 @@ func (e *endpoint) Step(call *collective.Call, sends, receives []collective.Tran
 			e.pin(buffer)
 		}
 	}
-	free := call.Signature.FreeRunning
+	free := call.Signature.FreeRunning()
 	if !e.inCall || !free {
 		if err := e.meet(call.Signature); err != nil {
 			return err
