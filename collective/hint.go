@@ -70,8 +70,9 @@ func (c *Comm) missing(kind schedule.Kind, root int) error {
 		what, file = fmt.Sprintf("%s with root %d", kind, root), file+strconv.Itoa(root)
 		words = append(words, "--root", rootName)
 	}
+	needsQuotes := regexp.MustCompile(`[^\w:,./=-]`)
 	for i, word := range words {
-		if needsQuotes, _ := regexp.MatchString(`[^\w:,./=-]`, word); needsQuotes {
+		if needsQuotes.MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

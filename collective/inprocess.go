@@ -84,6 +84,8 @@ type local struct {
 	lent               []Transfer
 	borrowed           bool
 	outgoing, incoming port
+	// futileSpins counts the waits since one last ended while the rank was spinning.
+	futileSpins uint
 	// doing names the wait in progress, for the report of a deadlock.
 	doing activity
 	_     cacheLine

@@ -64,12 +64,17 @@ func (l *local) await(counter *atomic.Uint64, want uint64, b *bell) error {
 
 func (l *local) awaitSlowly(counter *atomic.Uint64, want uint64, b *bell) error {
 	spins := spinsPerYield
-	if l.crowded {
+	// If waits keep ending in a yield, the peer shares this processor, as on a busy
+	// machine, and spinning only holds it up. Now and then, see if that is still so.
+	if l.futileSpins++; l.crowded || l.futileSpins > 8 && l.futileSpins%32 != 0 {
 		spins = 1
 	}
 	for range yields {
-		for range spins {
+		for spin := range spins {
 			if counter.Load() >= want {
+				if spin > 0 {
+					l.futileSpins = 0
+				}
 				return nil
 			}
 		}
@@ -77,6 +82,9 @@ func (l *local) awaitSlowly(counter *atomic.Uint64, want uint64, b *bell) error 
 			return err
 		}
 		runtime.Gosched()
+		if !l.crowded {
+			spins = spinsPerYield
+		}
 	}
 	for counter.Load() < want {
 		if err := l.doze(counter, want, b); err != nil {
