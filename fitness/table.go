@@ -87,6 +87,9 @@ func (t *Table) Excess() int { return t.excess }
 // Price returns a row's price.
 func (t *Table) Price(row int) int32 { return t.price[row] }
 
+// Cost returns what one more use of a cell costs.
+func (t *Table) Cost(row, step int) int { return int(t.costs[row*t.stride+step]) }
+
 // Cells returns the number of cells.
 func (t *Table) Cells() int { return len(t.cells) }
 

@@ -17,7 +17,8 @@ type Chromosome struct {
 	// Conflicts counts uses beyond capacity, messages sent before they are held,
 	// and deliveries with no route. The plan is valid when there are none.
 	Conflicts int
-	// Fewest is the least that Conflicts came to in the mutation that made it.
+	// Fewest is the least that Conflicts came to in the mutation that made it,
+	// or more than any count if that did not get to place every gene.
 	Fewest int
 
 	steps int

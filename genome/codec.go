@@ -52,6 +52,20 @@ func (c *Chromosome) counts() []int {
 	return count
 }
 
+// byStep returns the indexes of the genes, sorted by step.
+func (c *Chromosome) byStep() []int32 {
+	next, total := c.counts(), 0
+	for step, count := range next {
+		next[step], total = total, total+count
+	}
+	order := make([]int32, total)
+	for i, g := range c.genes {
+		order[next[g.step]] = int32(i)
+		next[g.step]++
+	}
+	return order
+}
+
 func (t *Task) lastUseFirst() bool { return !t.Spreads() || t.backward }
 
 // eachTransfer cuts a journey into transfers, whose paths it appends to nodes.

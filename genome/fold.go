@@ -45,8 +45,8 @@ func (f *Fold) Index() int { return len(f.rowOf) }
 // Order returns the number of deliveries that one gene stands for.
 func (f *Fold) Order() int { return f.Index() * max(1, len(f.subgroup)) }
 
-// newFold returns the fold by g and its subgroup h, or nil if h maps some
-// resource onto itself more often than it has room for.
+// newFold returns the rows of the fold by g and its subgroup h, or nil if h maps
+// some resource onto itself more often than it has room for.
 func newFold(g *group, h []int32) *Fold {
 	t := g.Task
 	f := &Fold{Task: t, deliveries: g.deliveries, orbitOf: g.orbitOf}
@@ -67,6 +67,14 @@ func newFold(g *group, h []int32) *Fold {
 		}
 		f.capacity = append(f.capacity, int32(t.Capacity(r)/fixers))
 	}
+	f.rowOf = [][]int32{rows}
+	return f
+}
+
+// withPositions completes a new fold, which is the dear part of making one.
+func (f *Fold) withPositions(g *group, h []int32) *Fold {
+	rows := f.rowOf[0]
+	f.rowOf = nil
 	inRightCoset, inLeftCoset := make([]bool, len(g.elements)), make([]bool, len(g.elements))
 	for x, element := range g.elements {
 		if !inLeftCoset[x] {

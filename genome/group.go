@@ -1,6 +1,7 @@
 package genome
 
 import (
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -107,6 +108,20 @@ func (g *group) subgroup(generators []int32) []int32 {
 	return members
 }
 
+// randomSubgroup returns the subgroup of a few random elements, mostly of low order.
+func (g *group) randomSubgroup(rng *rand.Rand) []int32 {
+	generators := make([]int32, [...]int{1, 1, 2, 2, 2, 2, 3, 4}[rng.IntN(8)])
+	for i := range generators {
+		powers := g.subgroup([]int32{int32(rng.IntN(len(g.elements)))})
+		order := min(2, len(powers))
+		for len(powers)%order != 0 || order < len(powers) && rng.IntN(2) == 0 {
+			order++
+		}
+		generators[i] = powers[len(powers)/order%len(powers)]
+	}
+	return g.subgroup(generators)
+}
+
 // findOrbits picks one delivery of each orbit.
 func (g *group) findOrbits(pairs *pairIndex) {
 	g.resources = make([]resourceMap, len(g.elements))
@@ -125,29 +140,32 @@ func (g *group) findOrbits(pairs *pairIndex) {
 
 // onResources returns the image of each resource under an element.
 func (g *group) onResources(element int32) []int32 {
-	m, p := &g.resources[element], g.elements[element]
-	m.once.Do(func() {
-		m.image = make([]int32, 0, g.Resources())
-		for _, c := range g.Net.Channels {
-			channel, _ := g.Net.Find(int(p[c.From]), int(p[c.To]))
-			m.image = append(m.image, int32(channel))
-		}
-		for _, limit := range g.Limits {
-			m.image = append(m.image, g.limitImage(limit.Channels, limit.Capacity, m.image))
-		}
-		for rank := 0; g.Ports > 0 && rank < len(g.Ranks); rank++ {
-			m.image = append(m.image, g.port(p[g.Ranks[rank]], true), g.port(p[g.Ranks[rank]], false))
-		}
-	})
+	m := &g.resources[element]
+	m.once.Do(func() { m.image = g.resourceImages(g.elements[element]) })
 	return m.image
 }
 
+func (t *Task) resourceImages(p topology.Permutation) []int32 {
+	image := make([]int32, 0, t.Resources())
+	for _, c := range t.Net.Channels {
+		channel, _ := t.Net.Find(int(p[c.From]), int(p[c.To]))
+		image = append(image, int32(channel))
+	}
+	for _, limit := range t.Limits {
+		image = append(image, t.limitImage(limit.Channels, limit.Capacity, image))
+	}
+	for rank := 0; t.Ports > 0 && rank < len(t.Ranks); rank++ {
+		image = append(image, t.port(p[t.Ranks[rank]], true), t.port(p[t.Ranks[rank]], false))
+	}
+	return image
+}
+
 // limitImage finds the shared limit over the images of some channels.
-func (g *group) limitImage(channels []int, capacity int, image []int32) int32 {
-	for _, candidate := range g.LimitsOf(int(image[channels[0]])) {
-		limit := g.Limits[int(candidate)-len(g.Net.Channels)]
+func (t *Task) limitImage(channels []int, capacity int, image []int32) int32 {
+	for _, candidate := range t.LimitsOf(int(image[channels[0]])) {
+		limit := t.Limits[int(candidate)-len(t.Net.Channels)]
 		if limit.Capacity == capacity && len(limit.Channels) == len(channels) &&
-			!slices.ContainsFunc(channels, func(c int) bool { return !slices.Contains(g.LimitsOf(int(image[c])), candidate) }) {
+			!slices.ContainsFunc(channels, func(c int) bool { return !slices.Contains(t.LimitsOf(int(image[c])), candidate) }) {
 			return candidate
 		}
 	}

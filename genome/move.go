@@ -10,6 +10,9 @@ import (
 // One move tries at most this many steps, and this many of a fold's positions.
 const window, maxPositions = 512, 64
 
+// cachedCells is the size of a table beyond which a move waits for memory.
+const cachedCells = 1 << 20
+
 // An offer is a place for a gene and its cost.
 type offer struct {
 	cost, step int
@@ -26,7 +29,7 @@ func (w *Worker) move(g int32, how reach) {
 }
 
 // reroute gives a lifted gene its cheapest place. It leaves the gene as it was
-// if the part of the network and of the steps that it looks at has none.
+// if the part of the network and of the steps that it looks at has none as cheap.
 func (w *Worker) reroute(g int32, how reach) {
 	live := &w.genes[g]
 	d := w.fold.deliveries[live.orbit]
@@ -37,9 +40,17 @@ func (w *Worker) reroute(g int32, how reach) {
 	// A random window of steps keeps the rows of a long plan in cache.
 	count, base := min(w.steps, max(window, 4*int(live.count))), 0
 	if count < w.steps {
-		base = min(max(w.rng.IntN(w.steps+count)-count, 0), w.steps-count)
+		centre := w.rng.IntN(w.steps)
+		if w.fold.Spreads() {
+			centre = int(live.step) // it has to stay between its feeder and those that it feeds
+		}
+		base = min(max(centre-count/2, 0), w.steps-count)
 	}
-	w.Work += 250 + 50*int(live.count)
+	w.Work += 250 + 50*int(live.count) + w.router.work
+	w.router.work = 0
+	if w.table.Cells() > cachedCells {
+		w.Work += 60*graph.Size() + 150*int(live.count)
+	}
 	start := w.pricer.Start(graph, &w.table, base, count)
 	if w.fold.Spreads() {
 		w.chargeForFed(g, start, base)
@@ -58,7 +69,7 @@ func (w *Worker) reroute(g int32, how reach) {
 			best, best.position = o, int32(position)
 		}
 	}
-	if best.cost == math.MaxInt {
+	if best.cost == math.MaxInt || !w.fold.Spreads() && live.count > 0 && w.costOfStaying(g) < best.cost {
 		return
 	}
 	if int(best.position) != position {
@@ -73,6 +84,16 @@ func (w *Worker) reroute(g int32, how reach) {
 		live.sender = best.end.Node
 	}
 	w.setRoute(g, w.route)
+}
+
+// costOfStaying prices a lifted gene's own place, which may lie outside the
+// corridor or the window. To be forced out of it would cause an avalanche.
+func (w *Worker) costOfStaying(g int32) (cost int) {
+	rowOf := w.fold.rowOf[w.genes[g].position]
+	for _, use := range w.usesOf(g) {
+		cost += w.table.Cost(int(rowOf[use.Resource]), int(use.Step))
+	}
+	return cost
 }
 
 func (w *Worker) bestOffer(g int32, d delivery, ends []fitness.End) offer {

@@ -32,6 +32,8 @@ type router struct {
 	firstState []int32
 	entries    []entering
 	useful     []bool
+	// work is what building graphs has cost since the worker last asked.
+	work int
 }
 
 type state struct{ vertex, hops int32 }
@@ -66,7 +68,8 @@ func (r *router) routes(d delivery, how reach) *fitness.Graph {
 		return g
 	}
 	r.survey(d, how)
-	return r.cache.Keep(key, r.compile())
+	r.work += 500 + 40*len(r.visited) + 60*r.compile().Size()
+	return r.cache.Keep(key, &r.graph)
 }
 
 func (r *router) survey(d delivery, how reach) {

@@ -100,6 +100,34 @@ func (t *Task) keepsDimensions(p topology.Permutation) bool {
 	return true
 }
 
+// Average gives resources that are images of each other their mean price. Some
+// best prices are symmetric, so this only takes noise away.
+func (s *Symmetry) Average(prices []int32) {
+	var images [][]int32
+	for _, p := range s.generators {
+		images = append(images, s.resourceImages(p))
+	}
+	done := make([]bool, len(prices))
+	for first := range prices {
+		var orbit []int32
+		if !done[first] {
+			orbit, done[first] = []int32{int32(first)}, true
+		}
+		sum := 0
+		for i := 0; i < len(orbit); i++ {
+			sum += int(prices[orbit[i]])
+			for _, image := range images {
+				if r := image[orbit[i]]; !done[r] {
+					orbit, done[r] = append(orbit, r), true
+				}
+			}
+		}
+		for _, r := range orbit {
+			prices[r] = int32(sum / len(orbit))
+		}
+	}
+}
+
 // grow builds the i-th group by adding random symmetries for as long as the
 // group stays free. The first is the family's translations, if it has any.
 func (s *Symmetry) grow(i int) *group {
@@ -166,6 +194,7 @@ func conjugate(p, by topology.Permutation) topology.Permutation {
 // translations, with every step symmetric.
 func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
 	const tries = 32
+	tolerated := [...]int{2, 2, 6, 16}[draw%4]
 	for try := range tries {
 		g := s.groups[0]()
 		if draw > 0 && (len(s.translations) == 0 || w.rng.IntN(2) == 0) || try > tries/2 {
@@ -175,74 +204,60 @@ func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
 		if g == nil {
 			continue
 		}
-		var generators []int32
-		count := len(g.elements) * 2
-		if s.StepsAreIndependent() && draw+try > 0 {
-			count = [...]int{1, 1, 2, 2, 2, 2, 3, 3, 4, count}[w.rng.IntN(10)]
+		h := []int32(identity(len(g.elements)))
+		if s.StepsAreIndependent() && draw+try > 0 && w.rng.IntN(16) > 0 {
+			h = g.randomSubgroup(w.rng)
 		}
-		for range min(count, 24) {
-			generator := int32(w.rng.IntN(len(g.elements)))
-			for power, base := w.rng.IntN(6)-1, generator; power > 0 && count < 4; power-- {
-				generator = g.product(generator, base)
-			}
-			generators = append(generators, generator)
-		}
-		h := g.subgroup(generators)
 		index := len(g.elements) / len(h)
-		// Early tries hold out for a fold that can meet the bound exactly.
-		if most/index*index < fewest || try < tries/2 && fewest%index != 0 || index > 1 && !s.StepsAreIndependent() {
+		// Early tries hold out for a fold that can meet the bound exactly, and mostly
+		// for symmetric steps, without which a fold is as hard as the whole.
+		if most/index*index < fewest || try < tries/2 && fewest%index != 0 || index == len(g.elements) && try < tries/2 && draw%3 != 2 || index > 1 && !s.StepsAreIndependent() {
 			continue
 		}
-		w.Work += 3 * (len(h) + index) * s.Resources()
-		if f := newFold(g, h); f != nil && (!s.StepsAreIndependent() || w.hasRoom(f)) {
-			return f
+		w.Work += 4 * s.Resources()
+		if f := newFold(g, h); f != nil && (!s.StepsAreIndependent() || w.hasRoom(f, tolerated)) {
+			w.Work += 4 * index * s.Resources()
+			return f.withPositions(g, h)
 		}
 	}
 	return nil
 }
 
-// hasRoom reports whether a sample of a fold's deliveries each have a shortest
-// route that does not meet its own image. Most folds fail this, and would
-// otherwise take long to lose.
-func (w *Worker) hasRoom(f *Fold) bool {
-	const samples, walks = 48, 8
+// hasRoom reports whether at most tolerated of 64 random shortest routes meet
+// their own images. The kernel cannot see that coming, so a fold in which it is
+// common is hopeless, and would take long to lose.
+func (w *Worker) hasRoom(f *Fold, tolerated int) bool {
 	free := slices.Clone(f.capacity)
-	for range samples {
-		d, found := f.deliveries[w.rng.IntN(len(f.deliveries))], false
-		for walk := 0; walk < walks && !found; walk++ {
-			found = w.walk(f, d, free)
-		}
-		if !found {
-			return false
+	for range 64 {
+		if w.meetsItself(f, f.deliveries[w.rng.IntN(len(f.deliveries))], free) {
+			if tolerated--; tolerated < 0 {
+				return false
+			}
 		}
 	}
 	return true
 }
 
-// walk tries one random shortest route in a base step that has free room by row.
-func (w *Worker) walk(f *Fold, d delivery, free []int32) bool {
-	rowOf := f.rowOf[w.rng.IntN(f.Index())]
+// meetsItself tries a random shortest route in a base step that has free room by row.
+func (w *Worker) meetsItself(f *Fold, d delivery, free []int32) (met bool) {
+	rowOf := f.rowOf[0]
 	anchor, at := f.ends(d)
-	distance := f.unit.from(anchor)
 	w.others = w.others[:0]
-	for stuck := false; at != anchor && !stuck; {
+	for distance := f.unit.from(anchor); at != anchor; {
 		arcs := f.inward(at)
-		stuck = true
-		for i, first := 0, w.rng.IntN(len(arcs)); i < len(arcs) && stuck; i++ {
-			arc := arcs[(first+i)%len(arcs)]
-			row := rowOf[arc.Channel]
-			if limits := f.LimitsOf(int(arc.Channel)); len(limits) > 0 {
-				row = rowOf[limits[0]]
-			}
-			if distance[arc.Node] == distance[at]-1 && free[row] > 0 && f.allows(anchor, arc.Node, at) {
-				free[row]--
-				w.others, at, stuck = append(w.others, row), arc.Node, false
-			}
+		arc := arcs[w.rng.IntN(len(arcs))]
+		if w.Work += 20; distance[arc.Node] != distance[at]-1 || !f.allows(anchor, arc.Node, at) {
+			continue
 		}
-		w.Work += 40
+		row := rowOf[arc.Channel]
+		if limits := f.LimitsOf(int(arc.Channel)); len(limits) > 0 {
+			row = rowOf[limits[0]]
+		}
+		free[row]--
+		w.others, at, met = append(w.others, row), arc.Node, met || free[row] < 0
 	}
 	for _, row := range w.others {
 		free[row]++
 	}
-	return at == anchor
+	return met
 }

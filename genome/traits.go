@@ -25,13 +25,21 @@ func (t *Task) firstTraits() Traits {
 	return Traits{Heat: 24, Thrift: 256, Memory: 20, Avoid: 128, Wide: 8}
 }
 
+const leastHeat = 2
+
+// Cooled returns the traits with much less heat.
+func (t Traits) Cooled() Traits {
+	t.Heat = max(t.Heat/3, leastHeat)
+	return t
+}
+
 // Vary returns the traits with one of them changed by a factor of two.
 func (t Traits) Vary(rng *rand.Rand) Traits {
 	choices := [...]struct {
 		value       *int32
 		least, most int32
 	}{
-		{&t.Heat, 2, 256}, {&t.Heat, 2, 256}, {&t.Heat, 2, 256},
+		{&t.Heat, leastHeat, 256}, {&t.Heat, leastHeat, 256}, {&t.Heat, leastHeat, 256},
 		{&t.Thrift, 2, 1024}, {&t.Memory, 4, 1024}, {&t.Avoid, 16, 200}, {&t.Wide, 2, 128},
 	}
 	trait := choices[rng.IntN(len(choices))]

@@ -67,13 +67,25 @@ func (w *Worker) Mutate(ctx context.Context, c *Chromosome, guide *Guide, work i
 	if c != w.held || guide != w.router.guide {
 		w.load(c, guide, fitness.Weights{Conflict: conflictCost, Bump: c.Traits.Heat, Avoid: c.Traits.Avoid}, c.history)
 	}
-	w.fewest = w.conflicts()
+	w.fewest = w.record(unknown)
 	w.descend(ctx, w.Work+work)
 	w.held = w.store()
 	return w.held
 }
 
 func (w *Worker) conflicts() int { return w.table.Excess() + w.late + w.unplaced }
+
+// unknown stands for the fewest conflicts before every gene has been placed.
+const unknown = 1 << 24
+
+// record returns the lesser of fewest and the conflicts now. Until every gene is
+// placed those do not count, since placing one can cause several.
+func (w *Worker) record(fewest int) int {
+	if w.unplaced > 0 {
+		return fewest
+	}
+	return min(fewest, w.conflicts())
+}
 
 func (w *Worker) descend(ctx context.Context, until int) {
 	const pollEvery = 1 << 18
@@ -86,7 +98,7 @@ func (w *Worker) descend(ctx context.Context, until int) {
 			w.genes[g].suspected = false
 			if w.inConflict(g) {
 				w.move(g, w.chooseReach())
-				w.fewest = min(w.fewest, w.conflicts())
+				w.fewest = w.record(w.fewest)
 			}
 		}
 	}
@@ -114,7 +126,8 @@ func (w *Worker) load(c *Chromosome, guide *Guide, weights fitness.Weights, hist
 	for _, g := range c.genes {
 		w.genes = append(w.genes, liveGene{gene: g, room: g.count, lateCost: weights.Conflict, firstFed: never})
 	}
-	for g := range int32(len(w.genes)) {
+	// In order of steps, the cells that it touches stay in cache.
+	for _, g := range c.byStep() {
 		w.place(g, false)
 	}
 	w.Work += c.Overhead() * 3 / 4

@@ -17,13 +17,16 @@ type budget struct {
 	proving    sync.WaitGroup
 
 	trunkWork, foldWork, scoutWork, rebuildWork, proofWork int
-	// foldsLead says that the best plan came from a fold.
-	foldsLead bool
+	// foldsLeadUntil is the work up to which folds are favoured, for having found the best plan.
+	foldsLeadUntil int
 	// guideAt is the proof work at which the guide next takes up fresh prices, or 0.
 	guideAt int
 }
 
 const firstSlice, fullSlice = 100e3, 20e6
+
+// Small problems are often solved with less work than finding their symmetry takes.
+const symmetryPaysFrom = 1e6
 
 func (b *budget) spent() int { return b.trunkWork + b.foldWork + b.scoutWork + b.rebuildWork }
 
@@ -48,6 +51,9 @@ func (e *evolution) refreshGuide() {
 	if e.prover != nil {
 		prices = e.prover.Prices()
 	}
+	if prices != nil && e.proofWork > symmetryPaysFrom && e.symmetry() != nil {
+		e.symmetry().Average(prices)
+	}
 	// A new guide costs every island its route graphs, so it comes ever more rarely.
 	e.guide, e.guideAt = genome.NewGuide(e.task, prices, e.floor), 4*e.proofWork+1e6
 	if prices == nil || e.prover.Done() {
@@ -66,15 +72,17 @@ func (e *evolution) startGeneration() {
 	trunkSlice := max(e.slice, 4*e.best.Overhead()*e.best.Fold.Order())
 	trunkDue := e.trunkWork + trunkSlice
 	foldsDue := trunkDue / 2
-	if e.foldsLead {
+	if e.spent() < e.foldsLeadUntil {
 		foldsDue = 4 * trunkDue
+	} else if !e.best.Fold.IsPlain() || e.lineages[0].champion().isStuck() {
+		foldsDue = trunkDue
 	}
+	foldsDue += 8 * (trunkSlice - min(trunkSlice, 10*fullSlice)) // a huge trunk is the last resort
 	switch leader := e.leadingFold(); {
 	case e.task.Spreads() && e.rebuildWork <= e.trunkWork/6+trunkSlice/2:
 		// With fresh priorities, construction often beats local search at spreading.
 		e.rebuilding = true
-	// Small problems are often solved before finding their symmetry would pay.
-	case trunkDue < 1e6 || e.foldWork+e.scoutWork > foldsDue || e.symmetry() == nil:
+	case trunkDue < symmetryPaysFrom || e.foldWork+e.scoutWork > foldsDue || e.symmetry() == nil:
 		e.breeding, e.slice = e.trunk(), trunkSlice
 		e.trunkWork += e.slice
 	case leader != nil && 2*e.scoutWork > e.foldWork:
@@ -85,8 +93,8 @@ func (e *evolution) startGeneration() {
 		e.breeding.deal()
 	}
 	// The prover's share starts level with an island's, and falls off.
-	const headStart = 200e6
-	if e.prover != nil && !e.prover.Done() && e.proofWork <= min(e.spent(), headStart+e.spent()/4) {
+	const headStart = 300e6
+	if e.prover != nil && !e.prover.Done() && e.proofWork <= min(e.spent(), headStart+e.spent()/8) {
 		e.proofWork += e.slice
 		e.proving.Go(func() { e.prover.Improve(e.ctx, e.slice) })
 	}

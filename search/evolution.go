@@ -124,7 +124,9 @@ func (e *evolution) endGeneration() {
 	for _, isle := range e.islands {
 		if c := isle.found; c != nil && c.Steps() < e.best.Steps() {
 			e.improve(c)
-			e.foldsLead = !c.Fold.IsPlain()
+			if e.foldsLeadUntil = 0; !c.Fold.IsPlain() {
+				e.foldsLeadUntil = 2*e.spent() + 1e9
+			}
 		}
 		for _, recruit := range isle.recruits {
 			e.admit(recruit)
@@ -176,7 +178,7 @@ func (e *evolution) leadingFold() (leader *lineage) {
 // first starts again from the best plan.
 func (e *evolution) trunk() *lineage {
 	trunk := e.lineages[0]
-	if o := trunk.champion(); o.Chromosome == nil || o.Steps() > e.best.Steps() || o.Steps() == e.best.Steps() && e.foldsLead {
+	if o := trunk.champion(); o.Chromosome == nil || o.Steps() > e.best.Steps() || o.Steps() == e.best.Steps() && o.Conflicts > 0 {
 		c := e.best
 		if !c.Fold.IsPlain() {
 			c = genome.Encode(e.plain, c.Decode())

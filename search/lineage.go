@@ -89,10 +89,15 @@ func (l *lineage) startContest() {
 		if mate := l.runnerUp; mate != nil && mate.Steps() == o.Steps() && o.isStuck() && rng.IntN(4) == 0 {
 			o.Crossover(&organism{Chromosome: mate}, nil)
 		}
-		o.Chromosome = o.With(o.Traits.Vary(rng))
+		traits := o.Traits.Vary(rng)
+		// Conflicts well above their record are a sign of too much heat.
+		if champion.Conflicts > champion.fewest*5/4+8 && rng.IntN(2) == 0 {
+			traits = o.Traits.Cooled()
+		}
+		o.Chromosome = o.With(traits)
 	}
 	champion.score = 0
-	l.length, l.done = max(4*l.slice, champion.spent/6), 0
+	l.length, l.done = max(2*l.slice, min(4*l.slice, 4*fullSlice), champion.spent/6), 0
 }
 
 // collect takes in a generation's work.

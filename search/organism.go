@@ -39,7 +39,7 @@ func (o *organism) badness() int {
 	if o.Chromosome == nil {
 		return math.MaxInt32
 	}
-	return min((o.fewest+1)*(4+o.stale/(o.Len()*patiencePerGene/4)), math.MaxInt32-1)
+	return min((min(o.fewest, 4*o.Conflicts)+1)*(4+o.stale/(o.Len()*patiencePerGene/4)), math.MaxInt32-1)
 }
 
 // patiencePerGene is the work after which a lack of progress starts to count.
@@ -94,10 +94,14 @@ func (o *organism) descend(work int) {
 // note records the outcome of a mutation.
 func (o *organism) note(c *genome.Chromosome, work int) {
 	o.Chromosome, o.spent, o.stale = c, o.spent+work, o.stale+work
-	if c.Fewest < o.fewest {
+	if stillPlacing := c.Fewest > c.Conflicts; stillPlacing || c.Fewest < o.fewest {
 		o.fewest, o.stale = c.Fewest, 0
 	}
 }
+
+// maxDisplaced limits the genes that shedding steps displaces at once, so that a
+// large plan gets better every few seconds.
+const maxDisplaced = 1 << 15
 
 // aimBelow sets the organism's length to one that would beat a plan of best
 // steps. It empties the organism and reports false if its fold has no such length.
@@ -121,7 +125,7 @@ func (o *organism) aimBelow(best int) bool {
 		} else {
 			o.stride /= 2
 		}
-		o.stride, o.effort = max(1, min(o.stride, (highest+1-lowest)/2)), o.spent
+		o.stride, o.effort = max(1, min(o.stride, (highest+1-lowest)/2, maxDisplaced*length/o.Len())), o.spent
 		length = highest + 1 - o.stride
 	case length < lowest || length < highest && o.spent > 4*easy && o.stale > easy:
 		// It aimed too low.
