@@ -128,25 +128,26 @@ func appendChannels(channels []int32, net *topology.Network, path []int32) []int
 
 // Encode returns the chromosome of a plan. Whatever in it does not fit the task,
 // such as a path over a failed link, is left unplaced. The plan's conflicts are
-// not counted until a worker has loaded it.
-func Encode(plain *Fold, steps []schedule.Step) *Chromosome {
-	t := plain.Task
-	c := Blank(plain, len(steps))
-	journeys := make([][]timedPath, len(t.deliveries))
+// not counted until a worker has loaded it. The fold must have one position.
+func Encode(f *Fold, steps []schedule.Step) *Chromosome {
+	t := f.Task
+	c := Blank(f, len(steps))
+	journeys := make([][]timedPath, len(f.deliveries))
 	for s, step := range steps {
 		if t.backward {
 			s = len(steps) - 1 - s
 		}
 		for _, transfer := range step {
-			if d := t.deliveryOf(transfer); d >= 0 {
-				journeys[d] = append(journeys[d], timedPath{s, transfer.Path})
+			d := t.deliveryOf(transfer)
+			if orbit := f.orbit(d); d >= 0 && f.deliveries[orbit] == t.deliveries[d] {
+				journeys[orbit] = append(journeys[orbit], timedPath{s, transfer.Path})
 			}
 		}
 	}
 	checker := wormhole.NewRouteChecker(t.Machine)
 	var channels []int32
 	for i, journey := range journeys {
-		g, d := &c.genes[i], t.deliveries[i]
+		g, d := &c.genes[i], f.deliveries[i]
 		if len(journey) == 0 {
 			continue
 		}

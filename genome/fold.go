@@ -102,8 +102,10 @@ func (f *Fold) withPositions(g *group, h []int32) *Fold {
 }
 
 // holderOrbit returns the gene that brings a message to a node, or atStart, or never.
-func (f *Fold) holderOrbit(message, node int32) int32 {
-	d := f.holderAt(message, node)
+func (f *Fold) holderOrbit(message, node int32) int32 { return f.orbit(f.holderAt(message, node)) }
+
+// orbit returns the gene for one of the task's deliveries, and a negative number as it is.
+func (f *Fold) orbit(d int32) int32 {
 	if d < 0 || f.IsPlain() {
 		return d
 	}

@@ -194,7 +194,7 @@ func conjugate(p, by topology.Permutation) topology.Permutation {
 // translations, with every step symmetric.
 func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
 	const tries = 32
-	tolerated := [...]int{2, 2, 6, 16}[draw%4]
+	tolerated := [...]int{2, 6, 16, 28}[draw%4]
 	for try := range tries {
 		g := s.groups[0]()
 		if draw > 0 && (len(s.translations) == 0 || w.rng.IntN(2) == 0) || try > tries/2 {
@@ -221,6 +221,18 @@ func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
 		}
 	}
 	return nil
+}
+
+// Loosen returns the fold by f's subgroup alone, or nil if that is f or nothing.
+// It is larger than f, but its plans can have any number of steps.
+func (s *Symmetry) Loosen(f *Fold) *Fold {
+	if f.Index() == 1 || len(f.subgroup) == 1 {
+		return nil
+	}
+	g := generate(s.Task, f.subgroup)
+	g.findOrbits(s.pairs)
+	all := identity(len(g.elements))
+	return newFold(g, all).withPositions(g, all)
 }
 
 // hasRoom reports whether at most tolerated of 64 random shortest routes meet

@@ -73,17 +73,21 @@ func (e *evolution) startGeneration() {
 	trunkDue := e.trunkWork + trunkSlice
 	foldsDue := trunkDue / 2
 	if e.spent() < e.foldsLeadUntil {
-		foldsDue = 4 * trunkDue
-	} else if !e.best.Fold.IsPlain() || e.lineages[0].champion().isStuck() {
+		foldsDue = 2 * trunkDue
+	} else if e.lineages[0].champion().isStuck() {
 		foldsDue = trunkDue
 	}
 	foldsDue += 8 * (trunkSlice - min(trunkSlice, 10*fullSlice)) // a huge trunk is the last resort
+	if e.task.Len() >= largeTask {
+		foldsDue += 10 * fullSlice // so that the trunk has folds to choose from
+	}
 	switch leader := e.leadingFold(); {
 	case e.task.Spreads() && e.rebuildWork <= e.trunkWork/6+trunkSlice/2:
 		// With fresh priorities, construction often beats local search at spreading.
 		e.rebuilding = true
 	case trunkDue < symmetryPaysFrom || e.foldWork+e.scoutWork > foldsDue || e.symmetry() == nil:
-		e.breeding, e.slice = e.trunk(), trunkSlice
+		e.breeding = e.trunk()
+		e.slice = max(e.slice, 4*e.breeding.champion().Overhead())
 		e.trunkWork += e.slice
 	case leader != nil && 2*e.scoutWork > e.foldWork:
 		e.breeding, e.slice = leader, max(e.slice, 4*leader.champion().Overhead())

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand"
@@ -16,7 +17,7 @@ import (
 
 // An evolution shortens the plan of one task.
 //
-// The population is a few lineages: the trunk, which has no symmetry, and others
+// The population is a few lineages: the trunk, with little or no symmetry, and others
 // under the folds that have done best. Each has a member on every island, and
 // all aim below the best valid plan. A generation either breeds one lineage or
 // scouts for new ones, and then the islands share what they found.
@@ -124,8 +125,8 @@ func (e *evolution) endGeneration() {
 	for _, isle := range e.islands {
 		if c := isle.found; c != nil && c.Steps() < e.best.Steps() {
 			e.improve(c)
-			if e.foldsLeadUntil = 0; !c.Fold.IsPlain() {
-				e.foldsLeadUntil = 2*e.spent() + 1e9
+			if e.foldsLeadUntil = 0; e.breeding != e.lineages[0] && !c.Fold.IsPlain() {
+				e.foldsLeadUntil = e.spent()*3/2 + 500e6
 			}
 		}
 		for _, recruit := range isle.recruits {
@@ -174,18 +175,46 @@ func (e *evolution) leadingFold() (leader *lineage) {
 	return leader
 }
 
-// trunk returns the lineage without symmetry. If that has fallen behind, it
-// first starts again from the best plan.
+// trunk returns the lineage that can have any number of steps. If that has
+// fallen behind, it first starts again from the best plan. It keeps some
+// symmetry, which makes it smaller, until that gets it stuck.
 func (e *evolution) trunk() *lineage {
 	trunk := e.lineages[0]
-	if o := trunk.champion(); o.Chromosome == nil || o.Steps() > e.best.Steps() || o.Steps() == e.best.Steps() && o.Conflicts > 0 {
-		c := e.best
-		if !c.Fold.IsPlain() {
-			c = genome.Encode(e.plain, c.Decode())
-		}
-		trunk.found(&organism{Chromosome: c})
+	switch o := trunk.champion(); {
+	case o.Chromosome == nil || o.Steps() > e.best.Steps() || o.Steps() == e.best.Steps() && o.Conflicts > 0:
+		trunk.found(e.sapling())
+	case !o.Fold.IsPlain() && o.isStuck():
+		trunk.found(e.bestUnder(e.plain))
 	}
 	return trunk
+}
+
+// largeTask is the number of deliveries from which a trunk is slow without symmetry.
+const largeTask = 1 << 14
+
+func (e *evolution) sapling() *organism {
+	if !e.best.Fold.IsPlain() {
+		return e.bestUnder(cmp.Or(e.symmetry().Loosen(e.best.Fold), e.plain))
+	}
+	var smallest *genome.Fold
+	for _, l := range e.lineages[1:] {
+		if o := l.champion(); o.Chromosome != nil && e.task.Len() >= largeTask && o.badness() <= 4*e.leadingFold().champion().badness() {
+			if fold := e.symmetry().Loosen(o.Fold); fold != nil && (smallest == nil || fold.Order() > smallest.Order()) {
+				smallest = fold
+			}
+		}
+	}
+	if smallest == nil {
+		return e.bestUnder(e.plain)
+	}
+	return &organism{Chromosome: genome.Blank(smallest, e.best.Steps())}
+}
+
+func (e *evolution) bestUnder(fold *genome.Fold) *organism {
+	if e.best.Fold == fold {
+		return &organism{Chromosome: e.best}
+	}
+	return &organism{Chromosome: genome.Encode(fold, e.best.Decode())}
 }
 
 // polish shortens the detours of the best chromosome, for a small share of the work so far.

@@ -64,7 +64,7 @@ func (l *lineage) deal() {
 
 // minPartSteps is the fewest steps that are worth an island of their own. A
 // move with fewer to choose from is so much weaker that splitting does not pay.
-const minPartSteps = 256
+const minPartSteps = 512
 
 // split deals out the steps of a long plan that is still making headway. The
 // islands then work on different parts of it, and crossover joins those again.

@@ -127,7 +127,7 @@ func (o *organism) aimBelow(best int) bool {
 		}
 		o.stride, o.effort = max(1, min(o.stride, (highest+1-lowest)/2, maxDisplaced*length/o.Len())), o.spent
 		length = highest + 1 - o.stride
-	case length < lowest || length < highest && o.spent > 4*easy && o.stale > easy:
+	case length < lowest || length < highest && (o.spent > 4*easy && o.stale > easy || o.spent > 10*easy):
 		// It aimed too low.
 		o.stride = max(1, (highest+1-length)/2)
 		length = max(lowest, highest+1-o.stride)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -118,6 +119,10 @@ func (s *searchCommand) search(ctx context.Context, p *problem.Problem) (*schedu
 	options := s.options
 	if options.Time > 0 {
 		options.Time = max(1, options.Time-time.Since(s.start))
+	}
+	if transfers := p.Pattern.Len(); transfers > 1<<18 || transfers*len(p.Pattern.Ranks) > 1<<18 && !p.Pattern.Kind.Personalised() {
+		// The heap is then a few huge arrays, which are cheap to collect and dear to double.
+		debug.SetGCPercent(30)
 	}
 	watch := newWatcher(s.Command, s.outputs)
 	defer watch.clear()

@@ -132,4 +132,3 @@ func AllowedPaths(p *problem.Problem) [][]int32 {
 	}
 	return paths
 }
-
