@@ -87,6 +87,17 @@ func TestNoPlanBeatsTheBound(t *testing.T) {
 	}
 }
 
+// Three half-duplex links to a switch carry one whole transfer in a step, but
+// one and a half packets in a slot.
+func TestAnOddLinkIsNotWastedUnderTDM(t *testing.T) {
+	request := problem.Request{Network: "star:4", Switches: []string{"0"}, Collective: "alltoall", HalfDuplex: true}
+	require.Equal(t, 6, prove(t, build(t, request)).Steps)
+	request.Switching = schedule.TDM
+	p := build(t, request)
+	require.True(t, fits(p, 4))
+	require.Equal(t, 4, prove(t, p).Steps)
+}
+
 // boldest returns the prover's bound, or a higher one from a random proof:
 // whatever the checker accepts must be sound too.
 func boldest(t *testing.T, rng *rand.Rand, p *problem.Problem) schedule.Bound {

@@ -70,13 +70,18 @@ func (c *Checker) BorderChannels(proof schedule.Proof) []int {
 	return either
 }
 
-// room returns a limit on the transfers between groups in one step.
+// room returns a limit on the transfers between groups in one step. Under TDM
+// it holds for the mean over the period.
 func (c *Checker) room(p partition) int {
 	leaving, entering, either := c.borders(p)
 	room := min(c.throughput(leaving), c.throughput(entering), sum(c.Sends), sum(c.Receives))
 	if len(either) == len(leaving)+len(entering) {
 		// No channel joins two groups, so each transfer takes two of these.
-		room = min(room, c.throughput(either)/2)
+		uses := c.throughput(either)
+		if c.Machine.Switching == schedule.TDM {
+			uses++ // a packet takes its two in different slots, so an odd one is not wasted
+		}
+		room = min(room, uses/2)
 	}
 	return room
 }
