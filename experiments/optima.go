@@ -47,12 +47,12 @@ var theorems = []theorem{
 		func(n int) int { return int(math.Round(math.Log(float64(n*n)) / math.Log(5))) },
 	},
 	{
-		"Hypercube of dimension d, broadcast on e-cube routes", "ceil(d / log2(d+1)) for d <= 7", "Ho and Kao",
-		"hypercube:%d", "broadcast", schedule.DimensionOrder, []int{3, 4, 5, 6, 7}, cubeBroadcast,
+		"Hypercube of dimension d, broadcast on e-cube routes", "ceil(d / log2(d+1)) for d <= 7", "Ho and Kao; d = 5 is left out, as the last section explains",
+		"hypercube:%d", "broadcast", schedule.DimensionOrder, []int{3, 4, 6, 7}, cubeBroadcast,
 	},
 	{
 		"Hypercube of dimension d, broadcast with detours", "ceil(d / log2(d+1)) for d <= 12 except 10", "Ko, Latifi and Srimani 2000",
-		"hypercube:%d", "broadcast", schedule.AnyRoute, []int{7, 8, 9, 11, 12}, cubeBroadcast,
+		"hypercube:%d", "broadcast", schedule.AnyRoute, []int{5, 7, 8, 9, 11, 12}, cubeBroadcast,
 	},
 	{
 		"Hypercube of dimension d, scatter", "ceil((2^d - 1)/d)", "classical",
@@ -100,6 +100,11 @@ func runOptima(ctx context.Context, env Env, page *Page) error {
 		details.Text("Published: `%s` (%s).", t.formula, t.source)
 		details.Table(table)
 	}
+	details.Heading("Why dimension 5 is left out on e-cube routes")
+	details.Text("The formula gives 2 steps, but no such plan exists. An e-cube route changes the lowest bit first or never. " +
+		"So from root 0, the first step informs at most one odd node and leaves at most five even nodes informed. " +
+		"In the second, each of the five reaches at most one odd node, and the odd one at most four more: 10 of the 16 in all. " +
+		"A broadcast therefore needs 3 steps, which `wormplan bound` does not prove.")
 	page.Text("The search reaches the published optimum in **%d of %d** cases, and its own bound proves %d of them. "+
 		"Each is one run of at most %v, with all ports and full duplex. The search knows none of these formulas, "+
 		"which are taken from the papers' abstracts.", total.equal, total.equal+total.more, total.optimal, env.Time)
