@@ -26,6 +26,10 @@ type flooder struct {
 	// ring, if set, is the one path by which each rank receives.
 	ring       [][]int32
 	chromosome *Chromosome
+	// Once time is up it hurries: short paths only, and little choice of message.
+	// The first poll comes late, so a small plan is always built with care.
+	hurry    bool
+	nextPoll int
 }
 
 type arrival struct {
@@ -39,7 +43,7 @@ func (w *Worker) flood(ctx context.Context, plain *Fold, attempt int) (*Chromoso
 	f := &flooder{
 		pathfinder: newPathfinder(w.router.surveyor), rng: w.source, words: (len(plain.messages) + 63) / 64,
 		missing: make([]int32, ranks), arrivals: make([][]arrival, ranks), copies: make([]int32, len(plain.messages)),
-		chromosome: Blank(plain, 0),
+		chromosome: Blank(plain, 0), nextPoll: 20e6,
 	}
 	f.has, f.needs = make([]uint64, ranks*f.words), make([]uint64, ranks*f.words)
 	var waiting []int
@@ -59,6 +63,10 @@ func (w *Worker) flood(ctx context.Context, plain *Fold, attempt int) (*Chromoso
 	if attempt%4 == 1 && nearFirst && plain.Ports > 0 {
 		f.ring = f.tour()
 	}
+	seeds := 0
+	if attempt%4 == 2 && len(plain.messages) > 1 {
+		seeds = 1 + w.rng.IntN(1+ranks/3)
+	}
 	c := f.chromosome
 	for c.Conflicts > 0 {
 		waiting = slices.DeleteFunc(waiting, func(rank int) bool { return f.missing[rank] == 0 })
@@ -68,11 +76,14 @@ func (w *Worker) flood(ctx context.Context, plain *Fold, attempt int) (*Chromoso
 		slices.SortStableFunc(waiting, func(a, b int) int { return int(f.missing[b] - f.missing[a]) })
 		f.free = append(f.free[:0], plain.capacity...)
 		pulled := 0
-		if nearFirst {
-			pulled = f.fill(waiting, 1, 0)
+		if seeds > 0 && !f.hurry {
+			pulled = f.sow(w.rng, waiting, seeds)
 		}
-		if pulled == 0 || !nearFirst || ctx.Err() == nil {
-			pulled += f.fill(waiting, math.MaxInt, pulled)
+		if nearFirst || f.hurry {
+			pulled += f.fill(ctx, waiting, 1, 0)
+		}
+		if pulled == 0 || !f.hurry {
+			pulled += f.fill(ctx, waiting, math.MaxInt, pulled)
 		}
 		if pulled == 0 {
 			stuck := plain.deliveries[slices.IndexFunc(c.genes, func(g gene) bool { return g.count == 0 })]
@@ -138,13 +149,19 @@ func (f *flooder) farthestFirst(ranks []int, root int32, roughly bool) []int {
 
 // fill lets the waiting ranks pull a message each, round after round, and
 // returns how many came. It gives up once searching in vain costs too much.
-func (f *flooder) fill(waiting []int, maxHops, earlier int) (pulled int) {
+func (f *flooder) fill(ctx context.Context, waiting []int, maxHops, earlier int) (pulled int) {
 	active := slices.Clone(waiting)
 	patience := 1<<18 + 16*len(f.Net.Channels)
 	for len(active) > 0 {
 		still := active[:0]
 		for _, rank := range active {
 			before := f.work
+			if f.work > f.nextPoll && !f.hurry {
+				f.nextPoll = f.work + 1e6
+				if f.hurry = ctx.Err() != nil; f.hurry && pulled+earlier > 0 && maxHops > 1 {
+					return pulled
+				}
+			}
 			if f.missing[rank] > 0 && f.pull(rank, maxHops) {
 				still = append(still, rank)
 				pulled++
@@ -174,9 +191,14 @@ func (f *flooder) pull(rank, maxHops int) bool {
 	if sender < 0 {
 		return false
 	}
-	c, from := f.chromosome, f.RankOf(int(sender))
 	clear(f.tried)
-	message := f.offer(rank, from, true)
+	f.receive(rank, sender, f.offer(rank, f.RankOf(int(sender)), true))
+	return true
+}
+
+// receive records that a message comes to rank by the path just found.
+func (f *flooder) receive(rank int, sender, message int32) {
+	c := f.chromosome
 	g := gene{step: int32(c.steps), sender: sender, first: int32(len(c.uses)), count: int32(len(f.uses))}
 	for _, use := range f.uses {
 		use.Step = g.step
@@ -185,9 +207,14 @@ func (f *flooder) pull(rank, maxHops int) bool {
 	if f.lastUseFirst() {
 		slices.Reverse(c.usesOf(g))
 	}
-	f.arrivals[rank] = append(f.arrivals[rank], arrival{g, message, from})
+	f.arrivals[rank] = append(f.arrivals[rank], arrival{g, message, f.RankOf(int(sender))})
 	f.missing[rank]--
-	return true
+}
+
+// claim notes that a message that rank needs is on its way.
+func (f *flooder) claim(rank int, message int32) {
+	flip(f.row(f.needs, rank), message)
+	f.copies[message]++
 }
 
 // offer returns a message that from can send to rank, or -1. That may be one
@@ -203,8 +230,7 @@ func (f *flooder) offer(rank, from int, commit bool) int32 {
 			return 0
 		}
 		message := f.rarest(rank, has, needs)
-		flip(needs, message)
-		f.copies[message]++
+		f.claim(rank, message)
 		return message
 	}
 	for i := range f.arrivals[rank] {
@@ -252,6 +278,9 @@ func (f *flooder) rarest(rank int, has, needs []uint64) int32 {
 			bit := bits.TrailingZeros64(word) & 63
 			shared, message := twice>>bit&1+thrice>>bit&1, uint64(i<<6+bit)
 			least = min(least, uint64(copies[bit])<<44|shared<<42|(message+1)*noise>>48<<26|message)
+		}
+		if f.hurry {
+			break
 		}
 	}
 	f.work += 40 + 2*offered

@@ -77,7 +77,7 @@ func (e *evolution) improve(c *genome.Chromosome) {
 
 // evolve runs generations until stop says so. It may be called again to go on.
 func (e *evolution) evolve(stop func() bool) error {
-	done := func() bool { return stop() || e.best.Steps() <= e.floor }
+	done := func() bool { return stop() || e.best.Steps() <= e.floor || e.tooLateToStart() }
 	if e.guide == nil && !done() {
 		e.begin()
 	}
@@ -112,6 +112,14 @@ func (e *evolution) evolve(stop func() bool) error {
 		founders = founders[1:]
 		return founder
 	})
+}
+
+// tooLateToStart reports whether the time left is too short to even load a large
+// plan, which cannot be interrupted.
+func (e *evolution) tooLateToStart() bool {
+	deadline, timed := e.ctx.Deadline()
+	load := 4 * time.Duration(e.best.Overhead())
+	return timed && load > 200*time.Millisecond && time.Until(deadline) < load
 }
 
 func (e *evolution) endGeneration() {
