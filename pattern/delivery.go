@@ -22,7 +22,9 @@ type move struct {
 
 // Check replays steps symbolically and returns the first reason why they do
 // not carry out the collective. With relays, any rank may hold any message.
-// It takes time in proportion to the size of the plan.
+// It takes time in proportion to the size of the plan, but for a barrier, or a
+// message with interleaved partials that reach no result: those take one pass
+// over their transfers for every 64 ranks.
 func (p *Pattern) Check(steps []schedule.Step, relays bool) (Delivery, error) {
 	moves, first, err := p.movesByMessage(steps)
 	if err != nil {
@@ -118,6 +120,12 @@ func (r *replay) run(m schedule.Message, moves []move) error {
 		rest = rest[n:]
 	}
 	err := r.checkResults(m)
+	if r.Kind != schedule.Barrier && !r.trees.allDistinct() {
+		if t, rank := r.trees.firstRepeat(); t != nothing {
+			node := r.trees.nodes[t]
+			return fmt.Errorf("step %d: rank %d's buffer for %v counts rank %d twice", node.step, node.holder, m, rank)
+		}
+	}
 	for _, rank := range r.Starts(m) {
 		r.buffer[rank] = nothing
 	}
@@ -155,7 +163,7 @@ func (r *replay) step(m schedule.Message, moves []move) error {
 			r.buffer[to] = r.parts[0]
 		default:
 			r.parts = append(r.parts, r.buffer[to])
-			r.buffer[to] = r.trees.fold(r.parts)
+			r.buffer[to] = r.trees.fold(r.parts, moves[0].step, to)
 		}
 	}
 	return nil
@@ -185,6 +193,7 @@ func (r *replay) checkResults(m schedule.Message) error {
 		if i > 0 && r.Kind != schedule.Scan {
 			return fmt.Errorf("ranks %d and %d combine %v in different orders", needs[0], rank, m)
 		}
+		r.trees.nodes[result].distinct = true
 		r.inOrder = r.inOrder && r.trees.nodes[result].inOrder
 	}
 	return nil

@@ -62,13 +62,18 @@ func TestDelivery(t *testing.T) {
 		{reduce, false, "1+0 3+2 | 2+0", ""},
 		{reduce, false, "1+0 2+0 3+0", ""},
 		{reduce, false, "3+2 2+0 | 1+0", "rank 0's result for chunk 0 for rank 0 leaves out rank 3"},
-		{reduce, false, "1+0 3+2 | 2+0 3+0", "counts rank 3 twice"},
+		{reduce, false, "1+0 3+2 | 2+0 3+0", "step 1: rank 0's buffer for chunk 0 for rank 0 counts rank 3 twice"},
+		// Buffers that reach no result.
+		{reduce, false, "1+0 2+0 3+0 | 3+1 | 3+1", "step 2: rank 1's buffer for chunk 0 for rank 0 counts rank 3 twice"},
+		{reduce, false, "1+0 2+0 3+0 | 0+2", "step 1: rank 2's buffer for chunk 0 for rank 0 counts rank 2 twice"},
+		{reduce, false, "1+0 2+0 3+0 | 3+1 | 2+1", ""},
+		{allreduce, false, "1+0 2+0 3+0 | 0+3 | 0>1 0>2 0>3", "step 1: rank 3's buffer for chunk 0 counts rank 3 twice"},
 		{reduce, false, "1+0 3+2 | 2>0", "leaves out rank 0"},
 		{reduce, false, "3+2 | 1>0 2+0", "step 1: chunk 0 for rank 0 is written twice at rank 0"},
 
 		{allreduce, false, "0+1 1+0 2+3 3+2 | 0+2 2+0 1+3 3+1", ""},
 		{allreduce, false, "1+0 2+0 3+0 | 0>1 0>2 0>3", ""},
-		{allreduce, false, "1+0 2+0 3+0 | 0>1 0>2 0+3", "rank 3's result for chunk 0 counts rank 3 twice"},
+		{allreduce, false, "1+0 2+0 3+0 | 0>1 0>2 0+3", "step 1: rank 3's buffer for chunk 0 counts rank 3 twice"},
 		{allreduce, false, "1+0 2+0 3+0 | 0>1 0>2", "rank 3's result for chunk 0 leaves out rank 0"},
 		// Rank 0 has (0+1)+(2+3), and rank 1 has (0+(2+3))+1.
 		{allreduce, false, "3+2 | 2>3 | 0+3 1+0 | 2+0 3+1 | 0>2 0>3", "ranks 0 and 1 combine chunk 0 in different orders"},
@@ -76,7 +81,7 @@ func TestDelivery(t *testing.T) {
 		{scan, false, "0+1 1+2 2+3 | 0+2 1+3", ""},
 		{scan, false, "0+1 | 1+2 | 2+3", ""},
 		{scan, false, "0+1 1+2 | 2+3", "rank 2's result for chunk 0 leaves out rank 0"},
-		{scan, false, "0+1 | 1+2 | 2+3 0+3", "rank 3's result for chunk 0 counts rank 0 twice"},
+		{scan, false, "0+1 | 1+2 | 2+3 0+3", "step 2: rank 3's buffer for chunk 0 counts rank 0 twice"},
 		{scan, false, "0+1 | 1+2 | 2+3 | 3>2", "rank 2's result for chunk 0 includes rank 3, which comes later"},
 
 		{barrier, false, "0+1 1+2 2+3 3+0 | 0+2 1+3 2+0 3+1", ""},
@@ -116,6 +121,23 @@ func TestInOrder(t *testing.T) {
 	}
 }
 
+func TestTheEarliestRepeatIsNamedBeyondOneWord(t *testing.T) {
+	const ranks = 130
+	p := mustPattern(t, onRanks(ranks, collective{Kind: schedule.Reduce}))
+	var gather string
+	for rank := 1; rank < ranks; rank++ {
+		gather += fmt.Sprintf(" %d+0", rank)
+	}
+	for waste, want := range map[string]string{
+		"| 129+1 | 65+1":            "",
+		"| 129+1 | 129+1 3+2 | 3+2": "step 2: rank 1's buffer for chunk 0 for rank 0 counts rank 129 twice",
+		"| 3+2 | 129+1 3+2 | 129+1": "step 2: rank 2's buffer for chunk 0 for rank 0 counts rank 3 twice",
+	} {
+		_, err := p.Check(script(p.Flows()[0].Message(0), gather+waste), false)
+		expectError(t, err, want)
+	}
+}
+
 // The barrier check works on 64 ranks at a time.
 func TestBarrierBeyondOneWord(t *testing.T) {
 	const ranks = 130
@@ -136,8 +158,9 @@ func TestBarrierBeyondOneWord(t *testing.T) {
 }
 
 // spell runs steps with buffers that are written-out expressions, such as "((01)2)".
-// It returns false if two transfers write one buffer and either is a copy.
-func spell(ranks int, steps []schedule.Step) ([]string, bool) {
+// It returns false if two transfers write one buffer and either is a copy,
+// or, unless repeats are allowed, if a buffer ever mentions a rank twice.
+func spell(ranks int, steps []schedule.Step, repeats bool) ([]string, bool) {
 	buffers := strings.Split("0123456789"[:ranks], "")
 	lowest := func(s string) int { return int(slices.Min([]byte(strings.NewReplacer("(", "", ")", "").Replace(s)))) }
 	for _, step := range steps {
@@ -158,6 +181,11 @@ func spell(ranks int, steps []schedule.Step) ([]string, bool) {
 			buffers[rank] = strings.Repeat("(", len(parts)-1) + parts[0]
 			for _, part := range parts[1:] {
 				buffers[rank] += part + ")"
+			}
+			for other := range ranks {
+				if !repeats && strings.Count(buffers[rank], fmt.Sprint(other)) > 1 {
+					return nil, false
+				}
 			}
 		}
 	}
@@ -184,7 +212,7 @@ func TestReductionsAgreeWithWrittenOutExpressions(t *testing.T) {
 				}
 			}
 			steps := script(p.Flows()[0].Message(0), text)
-			buffers, ok := spell(ranks, steps)
+			buffers, ok := spell(ranks, steps, kind == schedule.Barrier)
 			_, err := p.Check(steps, false)
 			if (err == nil) != (ok && correct(buffers)) {
 				t.Fatalf("%s %q ends with %v, but the check says %v", kind, text, buffers, err)

@@ -27,12 +27,16 @@ type treeNode struct {
 	lowest, highest int32
 	// inOrder means that the leaves are exactly lowest..highest, left to right.
 	inOrder bool
+	// distinct means that the leaves are known to be different ranks.
+	distinct bool
+	// The tree first arose in this step, at this rank.
+	step, holder int32
 }
 
 func newForest(ranks int) forest {
 	f := forest{ranks: ranks, nodes: make([]treeNode, ranks+1), known: map[[2]tree]tree{}, seen: make([]bool, ranks)}
 	for rank := range ranks {
-		f.nodes[leaf(rank)] = treeNode{lowest: int32(rank), highest: int32(rank), inOrder: true}
+		f.nodes[leaf(rank)] = treeNode{lowest: int32(rank), highest: int32(rank), inOrder: true, distinct: true}
 	}
 	return f
 }
@@ -43,7 +47,7 @@ func (f *forest) reset() {
 }
 
 // fold combines parts in order of the lowest rank in each.
-func (f *forest) fold(parts []tree) tree {
+func (f *forest) fold(parts []tree, step, holder int32) tree {
 	slices.SortFunc(parts, func(a, b tree) int { return int(f.nodes[a].lowest - f.nodes[b].lowest) })
 	total := parts[0]
 	for _, part := range parts[1:] {
@@ -55,7 +59,9 @@ func (f *forest) fold(parts []tree) tree {
 			f.nodes = append(f.nodes, treeNode{
 				left: pair[0], right: part,
 				lowest: left.lowest, highest: max(left.highest, right.highest),
-				inOrder: left.inOrder && right.inOrder && left.highest+1 == right.lowest,
+				inOrder:  left.inOrder && right.inOrder && left.highest+1 == right.lowest,
+				distinct: left.distinct && right.distinct && left.highest < right.lowest,
+				step:     step, holder: holder,
 			})
 		}
 	}
@@ -91,20 +97,36 @@ func (f *forest) covers(t tree, last int) error {
 	return nil
 }
 
-// firstMissing finds a tree that lacks some rank. Here a rank may count many
-// times, so it follows 64 ranks at a time through the whole forest.
+// allDistinct reports whether every tree is known to count no rank twice. The
+// parts of a tree that is known to be so are so too.
+func (f *forest) allDistinct() bool {
+	for t := len(f.nodes) - 1; t > f.ranks; t-- {
+		node := &f.nodes[t]
+		if !node.distinct {
+			return false
+		}
+		f.nodes[node.left].distinct, f.nodes[node.right].distinct = true, true
+	}
+	return true
+}
+
+// firstRepeat finds the earliest tree that counts a rank twice, or nothing.
+func (f *forest) firstRepeat() (first tree, rank int) {
+	end := len(f.nodes)
+	for base, has := range f.rankSets {
+		for t := f.ranks + 1; t < end; t++ {
+			if both := has[f.nodes[t].left] & has[f.nodes[t].right]; both != 0 {
+				first, rank, end = tree(t), base+bits.TrailingZeros64(both), t
+			}
+		}
+	}
+	return first, rank
+}
+
+// firstMissing finds a tree that lacks some rank. Here a rank may count many times.
 func (f *forest) firstMissing(trees []tree) (index, rank int, found bool) {
-	has := make([]uint64, len(f.nodes))
-	for base := 0; base < f.ranks; base += 64 {
-		clear(has)
-		var all uint64
-		for rank := base; rank < min(base+64, f.ranks); rank++ {
-			has[leaf(rank)] = 1 << (rank - base)
-			all |= has[leaf(rank)]
-		}
-		for t := f.ranks + 1; t < len(f.nodes); t++ {
-			has[t] = has[f.nodes[t].left] | has[f.nodes[t].right]
-		}
+	for base, has := range f.rankSets {
+		all := ^uint64(0) >> max(0, base+64-f.ranks)
 		for i, t := range trees {
 			if missing := all &^ has[t]; missing != 0 {
 				return i, base + bits.TrailingZeros64(missing), true
@@ -112,4 +134,23 @@ func (f *forest) firstMissing(trees []tree) (index, rank int, found bool) {
 		}
 	}
 	return 0, 0, false
+}
+
+// rankSets follows 64 ranks at a time through the whole forest. Bit i of has[t]
+// says that tree t includes rank base+i.
+func (f *forest) rankSets(yield func(base int, has []uint64) bool) {
+	has := make([]uint64, len(f.nodes))
+	for base := 0; base < f.ranks; base += 64 {
+		leaves := has[leaf(base):leaf(min(base+64, f.ranks))]
+		for i := range leaves {
+			leaves[i] = 1 << i
+		}
+		for t := f.ranks + 1; t < len(f.nodes); t++ {
+			has[t] = has[f.nodes[t].left] | has[f.nodes[t].right]
+		}
+		if !yield(base, has) {
+			return
+		}
+		clear(leaves)
+	}
 }
