@@ -29,6 +29,12 @@ func Check(plan *schedule.Plan) (*Checked, error) {
 	return &Checked{&normal, p}, nil
 }
 
+// Plan returns the plan, with its Spec in normal form.
+func (c *Checked) Plan() *schedule.Plan { return c.plan }
+
+// Problem returns the problem that the plan solves.
+func (c *Checked) Problem() *problem.Problem { return c.problem }
+
 // Write writes the plan to w, in a format that is one file.
 func (c *Checked) Write(w io.Writer, f *Format, o Options) error {
 	if err := f.Accepts(&c.plan.Spec, o); err != nil {

@@ -26,18 +26,16 @@ The bound holds for the flags given. It needs no plan, so it is a quick way to c
 		Args:    exactArgs("NETWORK", "COLLECTIVE"),
 	}
 	flags := addProblemFlags(cmd)
-	limit := cmd.Flags().Duration("time", 10*time.Second, "stop improving the bound after this `long`; 0 gives the cheap bounds only")
+	limit := 10 * time.Second
+	cmd.Flags().Var(duration(&limit, 0), "time", "stop improving the bound after this `duration`; 0 gives the cheap bounds only")
 	asJSON := cmd.Flags().Bool("json", false, "print the bound and its proof as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *limit < 0 {
-			return usageErrorf("--time cannot be negative")
-		}
 		p, err := flags.build(args[0], args[1])
 		if err != nil {
 			return err
 		}
 		start := time.Now()
-		ctx, cancel := context.WithTimeout(cmd.Context(), *limit)
+		ctx, cancel := context.WithTimeout(cmd.Context(), limit)
 		defer cancel()
 		prover := bound.NewProver(p)
 		prover.Improve(ctx, math.MaxInt)

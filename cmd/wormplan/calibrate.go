@@ -35,9 +35,9 @@ With --class it fits the runs of two ranks on a slower or faster link, and adds 
 	}
 	var class cost.Class
 	ranks, flags := 0, cmd.Flags()
-	output := flags.StringP("output", "o", "", "write the profile to `FILE`")
+	output := flags.StringP("output", "o", "", "write the profile to this `file`")
 	flags.Var(number(2, topology.MaxNodes, func(n int) { ranks = n }), "ranks", "the `number` of ranks that ran OSU's collectives")
-	checks := flags.StringArray("check", nil, "also show the error on the runs in `FILE`, which stay out of the fit (repeatable)")
+	checks := flags.StringArray("check", nil, "also show the error on the runs in this `file`, which stay out of the fit (repeatable)")
 	base := addMachineFlag(cmd, "the `profile` that --class adds to")
 	flags.StringVar(&class.Name, "class", "", "fit a class of links with this `name`")
 	flags.StringArrayVar(&class.Between, "between", nil, "the class joins these `nodes` to those of another --between")
@@ -117,7 +117,7 @@ func readBenchmarks(cmd *cobra.Command, paths []string, ranks int) (all calibrat
 			return all, err
 		}
 		for _, note := range runs.Notes {
-			cmd.PrintErrln(note)
+			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}
 		all.Add(runs)
 	}

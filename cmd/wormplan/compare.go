@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -42,10 +41,7 @@ Without --chunks, a broadcast, reduce, allreduce or scan is planned for several 
 	flags.Lookup("chunks").Usage = "cut each message of the plan into `C` messages, or the best of a range such as 1-6"
 	sizes := flags.StringSlice("size", []string{"16B", "1KiB", "64KiB"}, "the `bytes` in a message, before it is cut into chunks; a list")
 	var options search.Options
-	flags.DurationVar(&options.Time, "time", 2*time.Second, "the longest `time` for each search")
-	flags.Var(number(1, math.MaxInt32, func(n int) { options.Generations = n }), "generations", "stop each search after `N` generations; without --time, the clock then plays no part")
-	flags.Int64Var(&options.Seed, "seed", 1, "the `seed` of each search")
-	flags.Var(number(1, search.MaxIslands, func(n int) { options.Islands = n }), "islands", "search on `N` islands (default: the number of cores)")
+	addSearchFlags(cmd, &options, 2*time.Second, "each search")
 	asJSON := flags.Bool("json", false, "print the comparison as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		contest := classic.Contest{Router: *router, Search: func(ctx context.Context, p *problem.Problem) (*schedule.Plan, error) {
@@ -58,11 +54,8 @@ Without --chunks, a broadcast, reduce, allreduce or scan is planned for several 
 			}
 			contest.Sizes = append(contest.Sizes, size)
 		}
-		if len(contest.Sizes) == 0 || options.Time <= 0 {
-			return usageErrorf("--size needs at least one size, and --time a time above zero")
-		}
-		if options.Generations > 0 && !flags.Changed("time") {
-			options.Time = 0
+		if len(contest.Sizes) == 0 {
+			return usageErrorf("--size needs at least one size")
 		}
 		if stated.chunks.last-stated.chunks.first >= maxComparedChunks {
 			return usageErrorf("a range of --chunks may hold at most %d counts here, since each is a search", maxComparedChunks)

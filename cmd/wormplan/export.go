@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wormplan/wormplan/export"
-	"github.com/wormplan/wormplan/schedule"
 )
 
 func init() { register(newExportCommand) }
@@ -24,7 +23,8 @@ func newExportCommand() *cobra.Command {
 		Example: `  wormplan export plan.json -o plan.csv -o tables/plan.go
   wormplan export plan.json --to msccl -o allgather.xml
   wormplan export plan.json --to verilog -o noc`,
-		Args: exactArgs("PLAN.json"),
+		Args:        exactArgs("PLAN.json"),
+		Annotations: endsAtOnce,
 	}
 	out := addOutputFlags(cmd)
 	step := cmd.Flags().Int("step", 0, "draw step `N` alone, in a picture")
@@ -39,13 +39,9 @@ func newExportCommand() *cobra.Command {
 		if len(outputs) == 0 {
 			return usageErrorf("say what to write, with --to FORMAT or -o FILE")
 		}
-		plan, err := schedule.ReadFile(args[0])
+		checked, err := loadChecked(args[0])
 		if err != nil {
 			return err
-		}
-		checked, err := export.Check(plan)
-		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		if out.takesStdout() {
 			return out.writeChecked(cmd, checked, cmd.ErrOrStderr())

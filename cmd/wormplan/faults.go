@@ -46,10 +46,10 @@ With -o, write a spare plan for every fault as one Go table set.`,
 	addBatchFlags(cmd, &f.options.Search, &f.options.Jobs, 2*time.Second)
 	addChoice(cmd, &f.only, "only", "try one `kind` of fault", "links", "nodes")
 	flags := cmd.Flags()
-	flags.Int64Var(&f.options.Search.Seed, "seed", 1, "the seed of each search")
-	flags.StringVarP(&f.set.Path, "output", "o", "", "write the spare plans as a Go table set to `FILE`")
-	flags.StringVar(&f.set.Package, "package", "", "the package `NAME` of the table set")
-	flags.StringVar(&f.set.Symbol, "name", "", "the `NAME` of the table set's variable")
+	addSeedFlag(cmd, &f.options.Search)
+	flags.StringVarP(&f.set.Path, "output", "o", "", "write the spare plans as a Go table set to this `file`")
+	flags.StringVar(&f.set.Package, "package", "", "the package `name` of the table set")
+	flags.StringVar(&f.set.Symbol, "name", "", "the `name` of the table set's variable")
 	flags.BoolVar(&f.json, "json", false, "print the survey as JSON")
 	return cmd
 }
@@ -86,7 +86,6 @@ func (f *faultsFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	// The file comes first, since a closed pipe ends the program.
 	note, err := f.writeSpares(cmd.Context(), survey)
 	summary := summariseSurvey(survey)
 	if f.json {

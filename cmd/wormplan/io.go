@@ -4,26 +4,61 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/export"
 	"github.com/wormplan/wormplan/internal/files"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 )
 
-// loadPlan reads a plan file and refuses it unless it passes the checker.
+// loadChecked reads a plan file, or standard input for "-", and refuses it
+// unless the plan and its bound's proof pass their checks.
+func loadChecked(path string) (*export.Checked, error) {
+	plan, err := readPlan(path)
+	if err != nil {
+		return nil, err
+	}
+	return checkPlan(path, plan)
+}
+
+// loadPlan is loadChecked for a command that exports nothing.
 func loadPlan(path string) (*schedule.Plan, *problem.Problem, error) {
-	plan, err := schedule.ReadFile(path)
+	checked, err := loadChecked(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := problem.Of(plan)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: invalid plan: %w", path, err)
+	return checked.Plan(), checked.Problem(), nil
+}
+
+func readPlan(path string) (*schedule.Plan, error) {
+	if path != "-" {
+		return schedule.ReadFile(path)
 	}
-	plan.Spec = p.Spec()
-	return plan, p, nil
+	plan, err := schedule.Read(os.Stdin)
+	return plan, inFile(path, err)
+}
+
+func checkPlan(path string, plan *schedule.Plan) (*export.Checked, error) {
+	checked, err := export.Check(plan)
+	if err == nil {
+		err = bound.Verify(checked.Problem(), plan.Bound)
+	}
+	return checked, inFile(path, err)
+}
+
+// inFile puts the file's name before an error, if there is one.
+func inFile(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if path == "-" {
+		path = "stdin"
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 // writeOutput writes to the file at path, or to standard output if path is empty or "-".

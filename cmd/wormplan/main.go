@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -44,20 +45,35 @@ var commands []func() *cobra.Command
 // register adds a command to the tool. Each command's file calls it from init.
 func register(newCommand func() *cobra.Command) { commands = append(commands, newCommand) }
 
+// endsAtOnce annotates a command that has nothing to save on Ctrl-C.
+var endsAtOnce = map[string]string{"interrupt": "end"}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the program at once.
 	context.AfterFunc(ctx, stop)
+	signal.Ignore(syscall.SIGPIPE)
+	stdout := &lastingWriter{to: os.Stdout}
 	root := newRootCommand()
+	root.SetOut(stdout)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if maps.Equal(cmd.Annotations, endsAtOnce) {
+			signal.Reset(os.Interrupt, syscall.SIGTERM)
+		}
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
+		err, started = stdout.failure(), true
+	}
+	if err == nil {
 		return
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
 	}
 	exit := exitError{err, exitFailure}
 	if !errors.As(err, &exit) && !started {

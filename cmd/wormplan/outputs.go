@@ -26,13 +26,15 @@ type output struct {
 	export.Options
 }
 
+var errJSONAndPlan = usageErrorf("--json and a plan cannot both go to standard output: give the plan a file with -o")
+
 func addOutputFlags(cmd *cobra.Command) *outputFlags {
 	f := &outputFlags{}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.paths, "output", "o", nil, "write the plan to `FILE`, whose ending picks the format (repeatable)")
-	flags.StringVar(&f.to, "to", "", "write in `FORMAT`, whatever the ending; 'wormplan export --help' lists the formats")
-	flags.StringVar(&f.options.Package, "package", "", "the package `NAME` of generated Go")
-	flags.StringVar(&f.options.Symbol, "name", "", "the `NAME` of the table in generated source")
+	flags.StringArrayVarP(&f.paths, "output", "o", nil, "write the plan to this `file`, whose ending picks the format (repeatable)")
+	flags.StringVar(&f.to, "to", "", "write in this `format`, whatever the ending; 'wormplan export --help' lists the formats")
+	flags.StringVar(&f.options.Package, "package", "", "the package `name` of generated Go")
+	flags.StringVar(&f.options.Symbol, "name", "", "the `name` of the table in generated source")
 	flags.BoolVar(&f.options.InPlace, "in-place", false, "write msccl or rccl XML for calls whose input and output share a buffer")
 	return f
 }

@@ -30,7 +30,8 @@ Give runs at 1 and 2 ranks that collective.Meter saved, or state the quantities 
 A flag overrides what the runs say, so it also answers "what if".`,
 		Example: `  wormplan predict run1.json run2.json --pattern spmd --data partitioned --machine machine.json -o scaling.svg
   wormplan predict --pattern master-worker --data centralised --compute 10m --tasks 5000 --input 20s`,
-		GroupID: groupCost,
+		GroupID:     groupCost,
+		Annotations: endsAtOnce,
 	}
 	pattern, data, counts := predict.SPMD, predict.Partitioned, []int{1, 2, 4, 8, 16, 32, 64, 128, 256}
 	profile, flags := addMachineFlag(cmd, "the machine `profile` (default: "+typicalMachine+")"), cmd.Flags()
@@ -127,11 +128,9 @@ func addQuantityFlags(flags *pflag.FlagSet) *[]func(*predict.Program) {
 		}}, name, usage)
 	}
 	seconds := func(text string) (float64, error) {
-		d, err := time.ParseDuration(text)
-		if err != nil || d < 0 {
-			return 0, fmt.Errorf("it must be a time with a unit, such as 250us, 3ms, 1.5s or 2m")
-		}
-		return d.Seconds(), nil
+		var d time.Duration
+		err := duration(&d, 0).Set(text)
+		return d.Seconds(), err
 	}
 	count := func(text string) (value float64, err error) {
 		err = number(1, math.MaxInt32, func(n int) { value = float64(n) }).Set(text)

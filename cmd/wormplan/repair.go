@@ -35,8 +35,7 @@ func newRepairCommand() *cobra.Command {
 	addFaultFlags(cmd, &f.faults)
 	cmd.MarkFlagsOneRequired("fail-link", "fail-node")
 	f.outputs = addOutputFlags(cmd)
-	addLimitFlags(cmd, &f.options, search.DefaultTime)
-	cmd.Flags().Int64Var(&f.options.Seed, "seed", 1, "the seed of the search")
+	addSearchFlags(cmd, &f.options, search.DefaultTime, "the search")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 	return cmd
 }
@@ -50,7 +49,7 @@ type repairSummary struct {
 func (f *repairFlags) run(cmd *cobra.Command, args []string) error {
 	start := time.Now()
 	if f.json && f.outputs.takesStdout() {
-		return usageErrorf("--json and the plan cannot both go to standard output")
+		return errJSONAndPlan
 	}
 	old, intact, err := loadPlan(args[0])
 	if err != nil {
@@ -72,7 +71,6 @@ func (f *repairFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	summary := repairSummary{newOutcome(mended, time.Since(start)), len(old.Steps), faults.Compare(old, mended)}
-	// The files come first, since a closed pipe ends the program.
 	var notes bytes.Buffer
 	summary.print(&notes)
 	if err := f.outputs.write(cmd, mended, &notes); err != nil {

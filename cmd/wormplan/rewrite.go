@@ -47,8 +47,9 @@ Declarations:                operator NAME [associative] [commutative] [distribu
 	flags.Var(number(2, topology.MaxNodes, func(n int) { m.Ranks = n }), "ranks", "the `number` of ranks (default 64)")
 	flags.Var(byteSize(&size), "size", "the `bytes` that each rank starts with")
 	network := flags.String("network", "", "price collectives by plans for this `network`, not by the textbook algorithms")
-	limit := flags.Duration("time", 2*time.Second, "search for those plans this `long` in all")
-	file := flags.StringP("file", "f", "", "read the program from `FILE`")
+	var options search.Options
+	addSearchFlags(cmd, &options, 2*time.Second, "all the searches of --network")
+	file := flags.StringP("file", "f", "", "read the program from this `file`")
 	listRules := flags.Bool("rules", false, "list the rules and their side conditions")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("ranks", "network")
@@ -78,7 +79,7 @@ Declarations:                operator NAME [associative] [commutative] [distribu
 			if err != nil {
 				return err
 			}
-			if m, err = rewrite.OnNetwork(cmd.Context(), net, m.Profile, search.Options{Seed: 1, Time: *limit}); err != nil {
+			if m, err = rewrite.OnNetwork(cmd.Context(), net, m.Profile, options); err != nil {
 				return err
 			}
 			basis = "plans for " + net.Net.Name

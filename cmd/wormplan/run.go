@@ -28,8 +28,8 @@ func newRunCommand() *cobra.Command {
 	}
 	how := addRuntimeFlags(cmd)
 	size := int64(1 << 10)
-	cmd.Flags().Var(byteSize(&size), "size", "the `SIZE` of a block of data, rounded up to 8 bytes; a very large plan defaults to less")
-	asJSON := cmd.Flags().Bool("json", false, "print the result as one JSON object")
+	cmd.Flags().Var(byteSize(&size), "size", "the `size` of a block of data, rounded up to 8 bytes; a very large plan defaults to less")
+	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, _, err := loadPlan(args[0])
 		if err != nil {
@@ -37,7 +37,7 @@ func newRunCommand() *cobra.Command {
 		}
 		table, err := collective.FromPlan(plan)
 		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
+			return inFile(args[0], err)
 		}
 		length := (int(size) + trial.ElementSize - 1) / trial.ElementSize
 		if !cmd.Flags().Changed("size") {

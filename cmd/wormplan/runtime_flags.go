@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,8 +33,8 @@ var withMPI = func(func(runtimeJob) error) error {
 }
 
 func addRuntimeFlags(cmd *cobra.Command) *runtimeFlags {
-	f := &runtimeFlags{}
-	cmd.Flags().StringVar(&f.transport, "transport", "in-process", "the transport's `NAME`: in-process for goroutines, or mpi under mpirun or srun")
+	f := &runtimeFlags{transport: "in-process"}
+	addChoice(cmd, &f.transport, "transport", "the `transport`, goroutines or the processes of mpirun or srun", "in-process", "mpi")
 	cmd.Flags().BoolVar(&f.freeRunning, "free-running", false, "follow data dependencies only, instead of keeping the ranks in step")
 	return f
 }
@@ -46,11 +45,8 @@ func (f *runtimeFlags) with(work func(runtimeJob) error) error {
 		job.FreeRunning = f.freeRunning
 		return work(job)
 	}
-	switch f.transport = strings.ToLower(f.transport); f.transport {
-	case "in-process":
-		return run(runtimeJob{ranks: max(2, runtime.GOMAXPROCS(0)), prints: true})
-	case "mpi":
+	if f.transport == "mpi" {
 		return withMPI(run)
 	}
-	return usageErrorf("unknown transport %q: choose from in-process, mpi", f.transport)
+	return run(runtimeJob{ranks: max(2, runtime.GOMAXPROCS(0)), prints: true})
 }

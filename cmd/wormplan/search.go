@@ -47,28 +47,20 @@ scatter, gather, allgather, alltoall, traffic, reduce, reduce-scatter, allreduce
 		Args:    exactArgs("NETWORK", "COLLECTIVE"),
 	}
 	s := &searchCommand{Command: cmd, problem: addProblemFlags(cmd), outputs: addOutputFlags(cmd)}
+	addSearchFlags(cmd, &s.options, search.DefaultTime, "the search and the bound")
 	flags := cmd.Flags()
-	flags.DurationVar(&s.options.Time, "time", search.DefaultTime, "stop after this `duration`, which covers the bound too")
-	flags.Var(number(1, math.MaxInt32, func(n int) { s.options.Generations = n }), "generations", "stop after `N` generations; without --time, the clock then plays no part")
 	flags.Var(number(1, math.MaxInt32, func(n int) { s.options.Steps = n }), "steps", "stop at a plan of at most `N` steps, and exit with 3 if there is none")
-	flags.Int64Var(&s.options.Seed, "seed", 1, "the `number` that picks the random choices")
-	flags.Var(number(1, search.MaxIslands, func(n int) { s.options.Islands = n }), "islands", "evolve `N` populations in parallel (default: the number of cores)")
 	flags.StringVar(&s.from, "from", "", "go on from an earlier `PLAN.json` for the same problem")
 	flags.BoolVar(&s.place, "optimize-placement", false, "also choose which node each rank sits on")
-	flags.BoolVar(&s.asJSON, "json", false, "print the outcome as one JSON object")
+	flags.BoolVar(&s.asJSON, "json", false, "print the result as JSON")
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return s.run(args[0], args[1]) }
 	return cmd
 }
 
 func (s *searchCommand) run(network, collective string) error {
 	s.start = time.Now()
-	switch {
-	case s.options.Time <= 0:
-		return usageErrorf("--time must be above zero, as in 10s or 2m")
-	case s.asJSON && s.outputs.takesStdout():
-		return usageErrorf("--json and a plan cannot both go to standard output: give the plan a file with -o")
-	case s.options.Generations > 0 && !s.Flags().Changed("time"):
-		s.options.Time = 0
+	if s.asJSON && s.outputs.takesStdout() {
+		return errJSONAndPlan
 	}
 	if s.problem.chunks.first != s.problem.chunks.last {
 		return s.runRange(network, collective)
@@ -93,7 +85,6 @@ func (s *searchCommand) run(network, collective string) error {
 	if s.place {
 		outcome.Placement, outcome.BoundFor = placementOf(plan, p), "this placement"
 	}
-	// The files come first, because printing to a closed pipe ends the program.
 	var written strings.Builder
 	if len(s.outputs.paths) > 0 {
 		err = s.outputs.write(s.Command, plan, &written)

@@ -10,26 +10,45 @@ import (
 	"github.com/wormplan/wormplan/search"
 )
 
-// addBatchFlags adds the budget of a command that makes many searches.
+// addSearchFlags adds --time, --generations, --seed and --islands. The time
+// limits what subject names, such as "each search".
+func addSearchFlags(cmd *cobra.Command, o *search.Options, limit time.Duration, subject string) {
+	addBudgetFlags(cmd, o, limit, subject)
+	addSeedFlag(cmd, o)
+}
+
+// addBatchFlags adds the budget of a command that runs many searches at a time.
 func addBatchFlags(cmd *cobra.Command, each *search.Options, jobs *int, limit time.Duration) {
-	addLimitFlags(cmd, each, limit)
+	addBudgetFlags(cmd, each, limit, "each search")
 	each.Islands = 1
-	cmd.Flags().Var(number(1, search.MaxIslands, func(n int) { each.Islands = n }), "islands", "give each search `N` islands, a core for each (default 1)")
+	cmd.Flags().Lookup("islands").Usage = "evolve `N` populations in each search, a core for each (default 1)"
 	cmd.Flags().VarP(number(1, math.MaxInt16, func(n int) { *jobs = n }), "jobs", "j", "run `N` searches at a time (default: enough to fill the cores)")
 }
 
-// addLimitFlags adds the flags that end a search.
-func addLimitFlags(cmd *cobra.Command, o *search.Options, limit time.Duration) {
+func addSeedFlag(cmd *cobra.Command, o *search.Options) {
+	cmd.Flags().Int64Var(&o.Seed, "seed", 1, "the `number` that picks the random choices")
+}
+
+func addBudgetFlags(cmd *cobra.Command, o *search.Options, limit time.Duration, subject string) {
+	flags := cmd.Flags()
 	o.Time = limit
-	cmd.Flags().Var(&checkedValue{limit.String(), func(text string) (err error) {
-		if o.Time, err = time.ParseDuration(text); o.Time <= 0 {
-			return errors.New("it must be a time above 0, such as 500ms, 10s or 2m")
-		}
-		return err
-	}}, "time", "stop a search after this `duration`")
-	cmd.Flags().Var(number(1, math.MaxInt32, func(n int) {
-		if o.Generations = n; !cmd.Flags().Changed("time") {
+	flags.Var(duration(&o.Time, time.Nanosecond), "time", "stop "+subject+" after this `duration`")
+	flags.Var(number(1, math.MaxInt32, func(n int) {
+		if o.Generations = n; !flags.Changed("time") {
 			o.Time = 0
 		}
 	}), "generations", "stop a search after `N` generations; without --time, the clock then plays no part")
+	flags.Var(number(1, search.MaxIslands, func(n int) { o.Islands = n }), "islands", "evolve `N` populations in parallel (default: the number of cores)")
+}
+
+// duration is a flag's value for a time such as 500ms.
+func duration(d *time.Duration, least time.Duration) *checkedValue {
+	return &checkedValue{d.String(), func(text string) (err error) {
+		if *d, err = time.ParseDuration(text); err != nil {
+			return errors.New("it must be a time with a unit, such as 500ms, 10s or 2m")
+		} else if *d < least {
+			return errors.New("it must be above zero")
+		}
+		return nil
+	}}
 }

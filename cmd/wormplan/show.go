@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/wormplan/wormplan/export"
@@ -19,7 +17,8 @@ func newShowCommand() *cobra.Command {
 		Example: `  wormplan show plan.json
   wormplan show plan.json --step 3
   wormplan show plan.json --rank 0`,
-		Args: exactArgs("PLAN.json"),
+		Args:        exactArgs("PLAN.json"),
+		Annotations: endsAtOnce,
 	}
 	var selected export.Selection
 	step := cmd.Flags().Int("step", 0, "list step `N` alone, counted from 0")
@@ -36,10 +35,7 @@ func newShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := plan.Show(cmd.OutOrStdout(), selected); err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
-		return nil
+		return inFile(args[0], plan.Show(cmd.OutOrStdout(), selected))
 	}
 	return cmd
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/pattern"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
@@ -34,10 +33,7 @@ A deadlock, or a plan with a conflict, is simulated and reported, and ends with 
 	}
 	router, size, periods := addRouterFlags(cmd), int64(1024), 1
 	flags := cmd.Flags()
-	flags.Var(&checkedValue{"1KiB", func(text string) (err error) {
-		size, err = units.ParseBytes(text)
-		return err
-	}}, "size", "the `bytes` in a message, before it is cut into chunks")
+	flags.Var(byteSize(&size), "size", "the `bytes` in a message, before it is cut into chunks")
 	flags.BoolVar(&router.FreeRunning, "free-running", false, "drop the barriers: a rank waits only for its own transfers")
 	flags.BoolVar(&router.Datelines, "datelines", false, "add the virtual channels that rule out deadlock")
 	flags.Var(number(1, 100, func(n int) { periods = n }), "periods", "repeat the plan `N` times (default 1)")
@@ -98,11 +94,12 @@ func addRouterFlags(cmd *cobra.Command) *flit.Config {
 
 // loadPlanWithConflicts is loadPlan, but for a conflict it returns the plan too, so that its cost can be seen.
 func loadPlanWithConflicts(path string) (plan *schedule.Plan, p *problem.Problem, conflict, err error) {
-	if plan, err = schedule.ReadFile(path); err != nil {
+	if plan, err = readPlan(path); err != nil {
 		return nil, nil, nil, err
 	}
-	if p, err = problem.Of(plan); err != nil {
-		err = fmt.Errorf("%s: invalid plan: %w", path, err)
+	checked, err := checkPlan(path, plan)
+	if err == nil {
+		return plan, checked.Problem(), nil, nil
 	}
 	if _, ok := errors.AsType[*wormhole.Conflict](err); ok {
 		conflict = err

@@ -42,9 +42,9 @@ row that says why, and the others carry on; the exit code is then 1.`,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVarP(&f.collectives, "collectives", "c", nil, "the collectives, as a `LIST`")
+	flags.StringSliceVarP(&f.collectives, "collectives", "c", nil, "the collectives, as a `list`")
 	flags.StringArrayVar(&f.axes, "vary", nil, "try each of `FLAG=VALUE,...`, as in ports=1,all (repeatable)")
-	flags.StringVar(&f.seeds, "seeds", "1", "search each problem with a `LIST` of seeds, as in 1-8")
+	flags.StringVar(&f.seeds, "seeds", "1", "search each problem with a `list` of seeds, as in 1-8")
 	flags.StringVar(&f.shard, "shard", "", "make only part `I/N` of the runs, from 1/N; 'sweep merge' joins the parts")
 	flags.StringVarP(&f.dir, "output", "o", "", "write to, and resume from, the folder `DIR`")
 	flags.BoolVar(&f.json, "json", false, "print the rows as JSON")

@@ -35,14 +35,15 @@ Without one, list the families.`,
   wormplan topo torus:8x8 --fail-link 0:1
   wormplan topo fattree:2,3 -o fattree.dot
   nvidia-smi topo -m | wormplan topo - --nodes`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: o.run,
+		Args:        cobra.MaximumNArgs(1),
+		RunE:        o.run,
+		Annotations: endsAtOnce,
 	}
 	o.network = addNetworkFlags(cmd)
 	addChoice(cmd, &o.to, "to", "write the network in a `format`", "dot", "edges")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write the network to a `file`: as DOT if it ends in .dot or .gv, else as edges")
 	cmd.Flags().BoolVar(&o.nodes, "nodes", false, "also list each node's number, rank and name")
-	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print the result as JSON")
 	for _, pair := range [][]string{{"json", "to"}, {"json", "output"}, {"nodes", "to"}, {"nodes", "output"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair...)
 	}

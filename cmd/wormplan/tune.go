@@ -39,26 +39,19 @@ which the runtime picks by message size. "allgather/4" is an allgather in 4 chun
 	cobra.CheckErr(cmd.MarkFlagRequired("machine"))
 	flags.Var(byteSize(&o.Smallest), "min-size", "the least `bytes` in a block")
 	flags.Var(byteSize(&o.Largest), "max-size", "the most `bytes` in a block")
-	flags.DurationVar(&o.Search.Time, "time", search.DefaultTime, "search this `long` in all")
-	flags.Var(number(1, 1<<30, func(n int) { o.Search.Generations = n }), "generations", "stop each search after `N` generations; without --time, the clock then plays no part")
-	flags.Int64Var(&o.Search.Seed, "seed", 1, "the `seed` of the searches")
-	flags.Var(number(1, search.MaxIslands, func(n int) { o.Search.Islands = n }), "islands", "the `number` of populations (default: the number of cores)")
+	addSearchFlags(cmd, &o.Search, search.DefaultTime, "all the searches")
 	flags.StringVarP(&names.Path, "output", "o", "", "write the table set to `FILE.go`")
-	flags.StringVar(&names.Package, "package", "", "the package `NAME` of generated Go")
-	flags.StringVar(&names.Symbol, "name", "", "the `NAME` of the table set")
+	flags.StringVar(&names.Package, "package", "", "the package `name` of generated Go")
+	flags.StringVar(&names.Symbol, "name", "", "the `name` of the table set")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
-		case names.Path != "" && !strings.HasSuffix(names.Path, ".go"):
+		case names.Path != "" && !strings.HasSuffix(strings.ToLower(names.Path), ".go"):
 			return usageErrorf("a table set is Go source, so %q must end in .go", names.Path)
-		case o.Search.Time <= 0:
-			return usageErrorf("--time must be positive")
 		case o.Smallest < 1 || o.Largest < o.Smallest:
 			return usageErrorf("--min-size must be from 1 byte to --max-size")
 		case stated.chunks.last-stated.chunks.first >= 256:
 			return usageErrorf("--chunks may span at most 256 counts")
-		case o.Search.Generations > 0 && !flags.Changed("time"):
-			o.Search.Time = 0
 		}
 		for count := stated.chunks.first; chunks.Changed && count <= stated.chunks.last; count++ {
 			o.Chunks = append(o.Chunks, count)

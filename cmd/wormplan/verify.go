@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wormplan/wormplan/bound"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -17,18 +16,16 @@ func newVerifyCommand() *cobra.Command {
 		Short: "Check a plan and its bound's proof, without the search",
 		Long: `Check that every route of a plan is allowed, that no step has a conflict, that every
 message is delivered, and that the proof shows the bound. The first fault ends it with exit code 1.`,
-		Example: "  wormplan verify plan.json",
-		GroupID: groupInspect,
-		Args:    exactArgs("PLAN.json"),
+		Example:     "  wormplan verify plan.json",
+		GroupID:     groupInspect,
+		Args:        exactArgs("PLAN.json"),
+		Annotations: endsAtOnce,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the verdict on a valid plan as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, p, err := loadPlan(args[0])
 		if err != nil {
 			return err
-		}
-		if err := bound.Verify(p, plan.Bound); err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		b := plan.Bound
 		transfers, hops := schedule.Size(plan.Steps)

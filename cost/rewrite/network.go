@@ -15,7 +15,9 @@ import (
 func OnNetwork(ctx context.Context, p *problem.Problem, profile *cost.Profile, o search.Options) (Machine, error) {
 	m := Machine{profile, len(p.Pattern.Ranks), map[schedule.Kind]*cost.Shape{}}
 	all := kinds{broadcast, scatter, gather, allgather, alltoall, reduce, reduceScatter, allreduce, scan}
-	o.Time /= time.Duration(len(all))
+	if o.Time > 0 {
+		o.Time = max(1, o.Time/time.Duration(len(all)))
+	}
 	for _, kind := range all {
 		sub, err := problem.On(p.Net, p.Machine.Model, schedule.Collective{Kind: kind, Ranks: p.Pattern.Ranks})
 		if err != nil {
