@@ -11,18 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/internal/problemtest"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 )
 
 type request = problem.Request
-
-func build(t testing.TB, r request) *problem.Problem {
-	t.Helper()
-	p, err := r.Build()
-	require.NoError(t, err)
-	return p
-}
 
 func ExampleQuick() {
 	p, _ := problem.Request{Network: "mesh:8x8", Collective: "alltoall"}.Build()
@@ -68,7 +62,7 @@ func TestKnownBounds(t *testing.T) {
 		{request{Network: "mesh:6x6", Collective: "alltoall", Switching: tdm, Drain: true}, 55, schedule.ByPrices},
 		{request{Network: "ring:4", Collective: "allreduce", Ranks: []string{"2"}}, 0, ""},
 	} {
-		b := prove(t, build(t, c.request))
+		b := prove(t, problemtest.Build(t, c.request))
 		assert.Equal(t, c.steps, b.Steps, "%s %s: %s", c.Network, c.Collective, b.Reason)
 		assert.Equal(t, c.argument, b.Proof.Argument, "%s %s: %s", c.Network, c.Collective, b.Reason)
 	}
@@ -118,7 +112,7 @@ func TestDamagedBoundsAreRefused(t *testing.T) {
 		"in a group twice":                    {groups, func(b *schedule.Bound) { b.Proof.Groups[1] = b.Proof.Groups[0] }},
 		"group 2 has no rank":                 {groups, func(b *schedule.Bound) { b.Proof.Groups = append(b.Proof.Groups, nil) }},
 	} {
-		p := build(t, c.request)
+		p := problemtest.Build(t, c.request)
 		b := prove(t, p)
 		c.damage(&b)
 		assert.ErrorContains(t, bound.Verify(p, b), want)
@@ -128,7 +122,7 @@ func TestDamagedBoundsAreRefused(t *testing.T) {
 
 func TestChannelsAreTheBottleneck(t *testing.T) {
 	names := func(r request) (channels []string) {
-		p := build(t, r)
+		p := problemtest.Build(t, r)
 		for _, channel := range bound.Channels(p, prove(t, p)) {
 			channels = append(channels, p.Net.ChannelName(channel))
 		}
@@ -142,7 +136,7 @@ func TestChannelsAreTheBottleneck(t *testing.T) {
 var irregular = request{Network: "debruijn:2,5", Collective: "alltoall", Chunks: 5}
 
 func TestSlicingDoesNotChangeTheOutcome(t *testing.T) {
-	p := build(t, irregular)
+	p := problemtest.Build(t, irregular)
 	whole, sliced := bound.NewProver(p), bound.NewProver(p)
 	whole.Improve(t.Context(), 1_000_000)
 	for range 1000 {
@@ -155,7 +149,7 @@ func TestSlicingDoesNotChangeTheOutcome(t *testing.T) {
 }
 
 func TestImproveStopsWithItsContext(t *testing.T) {
-	p := build(t, irregular)
+	p := problemtest.Build(t, irregular)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	prover := bound.NewProver(p)
@@ -173,7 +167,7 @@ func BenchmarkQuick(b *testing.B) {
 		{Network: "hypercube:16", Collective: "broadcast"},
 	} {
 		b.Run(r.Network+"/"+r.Collective, func(b *testing.B) {
-			p := build(b, r)
+			p := problemtest.Build(b, r)
 			for b.Loop() {
 				bound.Quick(p)
 			}
@@ -189,7 +183,7 @@ func BenchmarkProver(b *testing.B) {
 		{Network: "torus:16x16", Collective: "allgather"},
 	} {
 		b.Run(r.Network+"/"+r.Collective, func(b *testing.B) {
-			p := build(b, r)
+			p := problemtest.Build(b, r)
 			for b.Loop() {
 				bound.NewProver(p).Improve(b.Context(), math.MaxInt)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wormplan/wormplan/bound"
 	"github.com/wormplan/wormplan/bound/internal/proof"
+	"github.com/wormplan/wormplan/internal/problemtest"
 	"github.com/wormplan/wormplan/internal/randomproblem"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
@@ -91,9 +92,9 @@ func TestNoPlanBeatsTheBound(t *testing.T) {
 // one and a half packets in a slot.
 func TestAnOddLinkIsNotWastedUnderTDM(t *testing.T) {
 	request := problem.Request{Network: "star:4", Switches: []string{"0"}, Collective: "alltoall", HalfDuplex: true}
-	require.Equal(t, 6, prove(t, build(t, request)).Steps)
+	require.Equal(t, 6, prove(t, problemtest.Build(t, request)).Steps)
 	request.Switching = schedule.TDM
-	p := build(t, request)
+	p := problemtest.Build(t, request)
 	require.True(t, fits(p, 4))
 	require.Equal(t, 4, prove(t, p).Steps)
 }
@@ -113,7 +114,7 @@ func boldest(t *testing.T, rng *rand.Rand, p *problem.Problem) schedule.Bound {
 // Three one-port ranks can all hear from each other in two steps, but no plan
 // of two steps gives them the same tree of combinations.
 func TestParityAgainstEveryPlan(t *testing.T) {
-	p := build(t, problem.Request{Network: "complete:3", Collective: "allreduce", Ports: 1})
+	p := problemtest.Build(t, problem.Request{Network: "complete:3", Collective: "allreduce", Ports: 1})
 	require.Equal(t, 3, prove(t, p).Steps)
 	require.True(t, fits(p, 2))
 	steps := []schedule.Step{nil}

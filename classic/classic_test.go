@@ -7,19 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/wormplan/wormplan/internal/problemtest"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/wormhole/flit"
 )
 
 type request = problem.Request
-
-func build(t testing.TB, r request) *problem.Problem {
-	t.Helper()
-	p, err := r.Build()
-	require.NoError(t, err)
-	return p
-}
 
 func named(t *testing.T, p *problem.Problem, name string) Algorithm {
 	t.Helper()
@@ -34,7 +28,7 @@ func named(t *testing.T, p *problem.Problem, name string) Algorithm {
 
 func requireAllDeliver(t *testing.T, r request) {
 	t.Helper()
-	p := build(t, r)
+	p := problemtest.Build(t, r)
 	require.NotEmpty(t, For(p))
 	for _, a := range For(p) {
 		for _, pieces := range []int{1, 7} {
@@ -88,7 +82,7 @@ func TestAlgorithmsDeliverOnSubsetsAndFaults(t *testing.T) {
 }
 
 func TestCheckRefusesALostTransfer(t *testing.T) {
-	p := build(t, request{Network: "ring:6", Collective: "alltoall"})
+	p := problemtest.Build(t, request{Network: "ring:6", Collective: "alltoall"})
 	s, err := named(t, p, "Bruck").Generate(p, 1)
 	require.NoError(t, err)
 	s.Steps[0] = s.Steps[0][1:]
@@ -127,7 +121,7 @@ func TestTextbookStepCounts(t *testing.T) {
 		{request{Network: "ring:3", Collective: "alltoall", Switching: "tdm"}, "shift exchange", 2},
 		{request{Network: "hypercube:3", Collective: "alltoall", Switching: "store-forward"}, "pairwise exchange", 0},
 	} {
-		p := build(t, c.request)
+		p := problemtest.Build(t, c.request)
 		steps, ok := newGroup(p, p.Pattern.Chunks).plan(named(t, p, c.algorithm), NewRouter(p.Machine), math.MaxInt)
 		require.Equal(t, c.steps > 0, ok, "%+v", c)
 		if ok {
@@ -139,7 +133,7 @@ func TestTextbookStepCounts(t *testing.T) {
 func TestBalancedTreeKeepsEveryPortBusy(t *testing.T) {
 	for d := 1; d <= 12; d++ {
 		for _, collective := range []string{"scatter", "gather"} {
-			p := build(t, request{Network: fmt.Sprint("hypercube:", d), Collective: collective, Root: "1", Switching: "store-forward"})
+			p := problemtest.Build(t, request{Network: fmt.Sprint("hypercube:", d), Collective: collective, Root: "1", Switching: "store-forward"})
 			steps, ok := newGroup(p, 1).plan(named(t, p, "balanced tree"), NewRouter(p.Machine), math.MaxInt)
 			require.True(t, ok, "dimension %d", d)
 			require.Len(t, steps, (1<<d-1+d-1)/d)
@@ -153,7 +147,7 @@ func TestPlansAreValidAndShortEnough(t *testing.T) {
 		{Network: "hypercube:4", Collective: "alltoall", Senders: []string{"0-3"}, Receivers: []string{"0-2"}},
 		{Network: "ring:7", Collective: "traffic", Demands: []schedule.Demand{{Src: 0, Dst: 3, Count: 1}, {Src: 1, Dst: 2, Count: 1}}, Chunks: 2},
 	} {
-		p := build(t, r)
+		p := problemtest.Build(t, r)
 		all := Plans(p, math.MaxInt)
 		require.NotEmpty(t, all)
 		for limit := range 17 {
@@ -170,7 +164,7 @@ func TestPlansAreValidAndShortEnough(t *testing.T) {
 }
 
 func TestPackedTransfersAreLongerPackets(t *testing.T) {
-	p := build(t, request{Network: "hypercube:3", Collective: "allgather"})
+	p := problemtest.Build(t, request{Network: "hypercube:3", Collective: "allgather"})
 	s, err := named(t, p, "recursive doubling").Generate(p, 1)
 	require.NoError(t, err)
 	var flits []int64
@@ -183,14 +177,14 @@ func TestPackedTransfersAreLongerPackets(t *testing.T) {
 func TestRouter(t *testing.T) {
 	route := func(r request, from, to int) []int32 {
 		r.Collective = "broadcast"
-		return NewRouter(build(t, r).Machine).Between(from, to)
+		return NewRouter(problemtest.Build(t, r).Machine).Between(from, to)
 	}
 	require.Equal(t, []int32{0, 1, 2, 5, 8}, route(request{Network: "mesh:3x3"}, 0, 8))
 	require.Equal(t, []int32{0, 1, 2}, route(request{Network: "ring:4"}, 0, 2))
 	require.Equal(t, []int32{1, 0, 3}, route(request{Network: "ring:4"}, 1, 3))
 	require.Equal(t, []int32{0, 3, 4, 1}, route(request{Network: "mesh:3x3", FailLinks: []string{"0:1"}}, 0, 1))
 
-	large := build(t, request{Network: "spidergon:5000", Collective: "broadcast"})
+	large := problemtest.Build(t, request{Network: "spidergon:5000", Collective: "broadcast"})
 	routes, distance := NewRouter(large.Machine), large.Net.DistancesFrom(7)
 	for _, to := range []int{2400, 9, 4999, 1300} {
 		require.Len(t, routes.Between(7, to), int(distance[to])+1)
@@ -204,7 +198,7 @@ func BenchmarkPlans(b *testing.B) {
 		fewerThan           int
 	}{{"mesh:32x32", "alltoall", 9000}, {"hypercube:10", "alltoall", 600}, {"mesh:32x32", "allgather", 520}, {"mesh:256x256", "broadcast", 12}} {
 		b.Run(c.network+"/"+c.collective, func(b *testing.B) {
-			p := build(b, request{Network: c.network, Collective: c.collective})
+			p := problemtest.Build(b, request{Network: c.network, Collective: c.collective})
 			for b.Loop() {
 				Plans(p, c.fewerThan)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/wormplan/wormplan/internal/problemtest"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/wormhole/flit"
@@ -22,7 +23,7 @@ func shortestClassical(_ context.Context, p *problem.Problem) (*schedule.Plan, e
 var smallContest = Contest{Sizes: []int64{16, 16 << 10}, Router: flit.Default(), Search: shortestClassical}
 
 func TestCompareMatchesTheTextbookFormulas(t *testing.T) {
-	p := build(t, request{Network: "hypercube:3", Collective: "alltoall", Ports: 1})
+	p := problemtest.Build(t, request{Network: "hypercube:3", Collective: "alltoall", Ports: 1})
 	c, err := Compare(t.Context(), p, smallContest)
 	require.NoError(t, err)
 	entry := func(name string) Entry {
@@ -41,7 +42,7 @@ func TestCompareMatchesTheTextbookFormulas(t *testing.T) {
 }
 
 func TestCompareCutsOnlyLongMessages(t *testing.T) {
-	c, err := Compare(t.Context(), build(t, request{Network: "ring:6", Collective: "broadcast"}), smallContest)
+	c, err := Compare(t.Context(), problemtest.Build(t, request{Network: "ring:6", Collective: "broadcast"}), smallContest)
 	require.NoError(t, err)
 	require.Equal(t, 1, c.Plan.Times[0].Chunks)
 	require.Greater(t, c.Plan.Times[1].Chunks, 1)
@@ -49,7 +50,7 @@ func TestCompareCutsOnlyLongMessages(t *testing.T) {
 }
 
 func TestCompareLeavesOutWhatHasNoRoute(t *testing.T) {
-	star := build(t, request{Network: "star:4", Collective: "scatter"})
+	star := problemtest.Build(t, request{Network: "star:4", Collective: "scatter"})
 	p, err := problem.On(star.Net, schedule.Model{Routes: [][]int32{{0, 1}, {0, 2}, {0, 3}}}, star.Pattern.Collective)
 	require.NoError(t, err)
 	c, err := Compare(t.Context(), p, smallContest)
@@ -63,7 +64,7 @@ func TestCompareRefuses(t *testing.T) {
 		"nothing to send":    {Network: "ring:4", Collective: "barrier", Ranks: []string{"0"}},
 		"at most 1024 ranks": {Network: "hypercube:11", Collective: "broadcast"},
 	} {
-		_, err := Compare(t.Context(), build(t, r), smallContest)
+		_, err := Compare(t.Context(), problemtest.Build(t, r), smallContest)
 		require.ErrorContains(t, err, want)
 	}
 }

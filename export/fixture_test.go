@@ -3,14 +3,13 @@ package export
 import (
 	"bytes"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/internal/mpirun"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 )
@@ -185,10 +184,4 @@ func exportText(t testing.TB, plan *schedule.Plan, name string, o Options) (stri
 	return text.String(), err
 }
 
-func needProgram(t *testing.T, program string) {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		require.Empty(t, os.Getenv("WORMPLAN_REQUIRE_TOOLS"), "%s is required", program)
-		t.Skip("needs " + program)
-	}
-}
+var needProgram = mpirun.Require

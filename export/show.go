@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -40,7 +41,7 @@ func (c *Checked) Show(w io.Writer, selected Selection) error {
 	}
 	out := bufio.NewWriter(w)
 	transfers, hops := schedule.Size(c.plan.Steps)
-	fmt.Fprintf(out, "%s: %s\n%s; %s, %s\n", printable(text.Title), text.Verdict, printable(text.ruleList()), quantity(transfers, "transfer"), quantity(hops, "hop"))
+	fmt.Fprintf(out, "%s: %s\n%s; %s, %s\n", printable(text.Title), text.Verdict, printable(text.ruleList()), units.Count(transfers, "transfer"), units.Count(hops, "hop"))
 	if selected.Rank != nil {
 		fmt.Fprintf(out, "rank %d is on node %s\n", *selected.Rank, printable(c.plan.Network.NodeName(ranks[*selected.Rank])))
 	}

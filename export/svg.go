@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wormplan/wormplan/export/layout"
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -25,7 +26,7 @@ func init() {
 			if count == len(c.plan.Steps) {
 				return "It shows the whole plan. Each transfer runs from a dot to an arrowhead."
 			}
-			return fmt.Sprintf("It shows %d of %s. To draw any one, use 'wormplan export --step N'.", count, quantity(len(c.plan.Steps), c.stepUnit()))
+			return fmt.Sprintf("It shows %d of %s. To draw any one, use 'wormplan export --step N'.", count, units.Count(len(c.plan.Steps), c.stepUnit()))
 		},
 		accepts: drawable,
 		write:   writeSVG,

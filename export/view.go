@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -45,7 +46,7 @@ func (c *Checked) caption() (caption, error) {
 	}
 	plan, model := c.plan, c.plan.Model
 	text := caption{Title: fmt.Sprintf("%s on %s", plan.Collective.Kind, plan.Network.Name), Unit: c.stepUnit(), Optimal: plan.Optimal()}
-	text.Verdict = quantity(len(plan.Steps), text.Unit)
+	text.Verdict = units.Count(len(plan.Steps), text.Unit)
 	if text.Optimal {
 		text.Verdict += ", optimal"
 	} else if plan.Bound.Steps > 0 {
@@ -55,18 +56,18 @@ func (c *Checked) caption() (caption, error) {
 		applies bool
 		words   string
 	}{
-		{true, quantity(len(plan.Collective.Ranks), "rank")},
+		{true, units.Count(len(plan.Collective.Ranks), "rank")},
 		{plan.Collective.Kind.Rooted(), "root " + plan.Network.NodeName(plan.Collective.Ranks[plan.Collective.Root])},
-		{plan.Collective.Chunks > 1, quantity(plan.Collective.Chunks, "chunk")},
+		{plan.Collective.Chunks > 1, units.Count(plan.Collective.Chunks, "chunk")},
 		{true, string(model.Switching)},
 		{model.Ports == 0, "all ports"},
-		{model.Ports > 0, quantity(model.Ports, "port")},
+		{model.Ports > 0, units.Count(model.Ports, "port")},
 		{model.HalfDuplex, "half duplex"},
 		{model.Routing != schedule.AnyRoute, string(model.Routing) + " routing"},
 		{len(model.Routes) > 0, "listed routes"},
-		{model.MaxHops > 0, "at most " + quantity(model.MaxHops, "hop")},
-		{model.Switching == schedule.TDM, quantity(model.Timing.HopDelay(), "slot") + " a hop"},
-		{model.Switching == schedule.TDM, quantity(model.Timing.Flits, "flit")},
+		{model.MaxHops > 0, "at most " + units.Count(model.MaxHops, "hop")},
+		{model.Switching == schedule.TDM, units.Count(model.Timing.HopDelay(), "slot") + " a hop"},
+		{model.Switching == schedule.TDM, units.Count(model.Timing.Flits, "flit")},
 		{model.Timing.Drain, "drain"},
 	} {
 		if rule.applies {
@@ -93,17 +94,10 @@ func (c *Checked) stepUnit() string {
 	return "step"
 }
 
-func quantity(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // hasStep refuses the number of a step that the plan lacks.
 func (c *Checked) hasStep(step *int) error {
 	if step != nil && (*step < 0 || *step >= len(c.plan.Steps)) {
-		return fmt.Errorf("there is no %s %d: the plan has %s, counted from 0", c.stepUnit(), *step, quantity(len(c.plan.Steps), c.stepUnit()))
+		return fmt.Errorf("there is no %s %d: the plan has %s, counted from 0", c.stepUnit(), *step, units.Count(len(c.plan.Steps), c.stepUnit()))
 	}
 	return nil
 }

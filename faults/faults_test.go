@@ -7,17 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/internal/problemtest"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/search"
 )
-
-func build(t *testing.T, request problem.Request) *problem.Problem {
-	t.Helper()
-	p, err := request.Build()
-	require.NoError(t, err)
-	return p
-}
 
 func TestDamageAgreesWithTheFaultFlags(t *testing.T) {
 	for _, request := range []problem.Request{
@@ -26,15 +20,15 @@ func TestDamageAgreesWithTheFaultFlags(t *testing.T) {
 		{Collective: "allreduce", Ports: 1, HalfDuplex: true},
 	} {
 		request.Network = "mesh:3x3"
-		got, err := Fault{4, 4}.Apply(build(t, request))
+		got, err := Fault{4, 4}.Apply(problemtest.Build(t, request))
 		require.NoError(t, err)
 		request.FailNodes = []string{"4"}
-		require.Equal(t, build(t, request).Spec(), got.Spec())
+		require.Equal(t, problemtest.Build(t, request).Spec(), got.Spec())
 	}
 }
 
 func TestDamageClosesUpDemandsAndDropsCutRoutes(t *testing.T) {
-	spec := build(t, problem.Request{Network: "ring:4", Collective: "traffic", Demands: []schedule.Demand{{Src: 0, Dst: 1, Count: 1}, {Src: 0, Dst: 2, Count: 3}}}).Spec()
+	spec := problemtest.Build(t, problem.Request{Network: "ring:4", Collective: "traffic", Demands: []schedule.Demand{{Src: 0, Dst: 1, Count: 1}, {Src: 0, Dst: 2, Count: 3}}}).Spec()
 	spec.Model.Routes = [][]int32{{0, 1}, {0, 1, 2}, {0, 3, 2}}
 	p, err := problem.New(spec)
 	require.NoError(t, err)
@@ -56,7 +50,7 @@ func TestDamageExplainsWhatIsLost(t *testing.T) {
 		"cannot reach":   {Collective: "alltoall"},
 	} {
 		request.Network = "mesh:3"
-		_, err := Fault{1, 1}.Apply(build(t, request))
+		_, err := Fault{1, 1}.Apply(problemtest.Build(t, request))
 		require.ErrorContains(t, err, want)
 	}
 }
@@ -93,7 +87,7 @@ func TestClassesAndTheirSparePlans(t *testing.T) {
 		"XY routes":  {problem.Request{Network: "mesh:3x3", Collective: "alltoall", Routing: schedule.DimensionOrder, Ranks: []string{"0,2,6,8"}}, 4, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := build(t, c.request)
+			p := problemtest.Build(t, c.request)
 			require.Len(t, Classify(p, Links(p)), c.links)
 			require.Len(t, Classify(p, Nodes(p)), c.nodes)
 			all := slices.Concat(Links(p), Nodes(p))
@@ -128,7 +122,7 @@ func TestClassesAndTheirSparePlans(t *testing.T) {
 }
 
 func TestListedRoutesBreakSymmetry(t *testing.T) {
-	spec := build(t, problem.Request{Network: "ring:4", Collective: "alltoall", Ranks: []string{"0,2"}}).Spec()
+	spec := problemtest.Build(t, problem.Request{Network: "ring:4", Collective: "alltoall", Ranks: []string{"0,2"}}).Spec()
 	spec.Model.Routes = [][]int32{{0, 1, 2}, {2, 1, 0}}
 	p, err := problem.New(spec)
 	require.NoError(t, err)
@@ -138,7 +132,7 @@ func TestListedRoutesBreakSymmetry(t *testing.T) {
 }
 
 func TestSparesOfAnAllreduceAreValid(t *testing.T) {
-	p := build(t, problem.Request{Network: "torus:3x3", Collective: "allreduce"})
+	p := problemtest.Build(t, problem.Request{Network: "torus:3x3", Collective: "allreduce"})
 	survey, err := NewSurvey(t.Context(), p, Nodes(p), Options{Search: search.Options{Seed: 1, Generations: 2}})
 	require.NoError(t, err)
 	spares, err := survey.Spares(t.Context())
@@ -154,7 +148,7 @@ func TestSparesOfAnAllreduceAreValid(t *testing.T) {
 func TestRepairKeepsMostOfAPlanAndStaysNearTheBound(t *testing.T) {
 	options := search.Options{Seed: 1, Islands: 1, Generations: 200}
 	for _, collective := range []string{"allgather", "alltoall"} {
-		p := build(t, problem.Request{Network: "mesh:8x8", Collective: collective})
+		p := problemtest.Build(t, problem.Request{Network: "mesh:8x8", Collective: collective})
 		intact, err := search.Run(t.Context(), p, options)
 		require.NoError(t, err)
 		for _, fault := range []Fault{{0, 1}, {27, 28}} {

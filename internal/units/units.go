@@ -1,4 +1,4 @@
-// Package units reads and shows message sizes.
+// Package units reads and shows message sizes, and shows counts.
 package units
 
 import (
@@ -48,4 +48,12 @@ func FormatBytes(bytes int64) string {
 		size, units = size/1024, units[1:]
 	}
 	return fmt.Sprintf("%.4g %s", size, units[0])
+}
+
+// Count shows a number with its noun, as in "1 step" or "3 steps".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

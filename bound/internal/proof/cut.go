@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
 )
@@ -176,7 +177,7 @@ type gate struct {
 
 func (c *Checker) gates(k cut) []gate {
 	width := c.throughput(k.channels)
-	words := " over " + count(len(k.channels), "channel")
+	words := " over " + units.Count(len(k.channels), "channel")
 	if width != len(k.channels) {
 		words += fmt.Sprintf(" with room for %d a step", width)
 	}
@@ -215,10 +216,10 @@ func (c *Checker) byCut(proof schedule.Proof) (claim, error) {
 		}
 		reason := fmt.Sprintf("%s must %s%s", c.cargo(messages), c.crossing(proof), g.words)
 		if w.before > 0 {
-			reason += ", starting no sooner than " + count(w.before, "step") + " in"
+			reason += ", starting no sooner than " + units.Count(w.before, "step") + " in"
 		}
 		if w.after > 0 {
-			reason += ", with " + count(w.after, "more step") + " to go after that"
+			reason += ", with " + units.Count(w.after, "more step") + " to go after that"
 		}
 		best = claim{steps, reason}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -46,6 +47,6 @@ func (c *Checker) byDrain(schedule.Proof) (claim, error) {
 	return claim{
 		ceilDiv(waits+travel, packets),
 		fmt.Sprintf("%s must each fit into one period, and together they spend %s behind others at their two ends and %d on the way",
-			c.cargo(packets), count(waits, "slot"), travel),
+			c.cargo(packets), units.Count(waits, "slot"), travel),
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -113,11 +114,11 @@ func (c *Checker) growthReason(proof schedule.Proof, wait, late, needy int, copi
 	}
 	who := "it"
 	if late > 1 {
-		what, who = "each of "+count(late, "message"), "they"
+		what, who = "each of "+units.Count(late, "message"), "they"
 	}
-	reason := fmt.Sprintf("%s must %s and %s %s", what, c.crossing(proof), verb, count(needy, "rank"))
+	reason := fmt.Sprintf("%s must %s and %s %s", what, c.crossing(proof), verb, units.Count(needy, "rank"))
 	if wait > 0 {
-		reason = fmt.Sprintf("after %s of other messages, %s", count(wait, "step"), reason)
+		reason = fmt.Sprintf("after %s of other messages, %s", units.Count(wait, "step"), reason)
 	}
 	if len(copies) == 0 {
 		return reason
@@ -126,5 +127,5 @@ func (c *Checker) growthReason(proof schedule.Proof, wait, late, needy int, copi
 	if late > 1 {
 		reason += fmt.Sprintf(" of the %d", late*needy)
 	}
-	return reason + " in " + count(len(copies), "step")
+	return reason + " in " + units.Count(len(copies), "step")
 }

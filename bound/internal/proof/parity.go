@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -21,6 +22,6 @@ func (c *Checker) byParity(schedule.Proof) (claim, error) {
 	doublings := bits.Len(uint(n - 1))
 	return claim{
 		doublings + 1,
-		fmt.Sprintf("no rank has the result before %s, and %d ranks cannot pair off to get it all at once", count(doublings, "step"), n),
+		fmt.Sprintf("no rank has the result before %s, and %d ranks cannot pair off to get it all at once", units.Count(doublings, "step"), n),
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -99,9 +100,9 @@ func (c *Checker) byPartition(proof schedule.Proof) (claim, error) {
 	if len(proof.Groups) == 2 {
 		between = c.place(slices.Sorted(slices.Values(proof.Groups[0]))) + " and the rest"
 	} else if len(proof.Groups) > 0 {
-		between = count(p.groups, "group") + " of nodes"
+		between = units.Count(p.groups, "group") + " of nodes"
 	}
-	what := count(transfers, "transfer")
+	what := units.Count(transfers, "transfer")
 	if c.Flits() > 1 {
 		what = c.cargo(transfers)
 	}

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -72,7 +73,7 @@ func (t *tariff) byCheapestTransfer() (claim, error) {
 	transfers, room := t.transfersBetween(alone), income/fare
 	return claim{
 		ceilDiv(transfers, room),
-		fmt.Sprintf("%s must pass between ranks by way of %s, with room for %d a step", count(transfers, "transfer"), t.scarce(t.prices), room),
+		fmt.Sprintf("%s must pass between ranks by way of %s, with room for %d a step", units.Count(transfers, "transfer"), t.scarce(t.prices), room),
 	}, nil
 }
 
@@ -109,13 +110,13 @@ func (c *Checker) priced(prices []int32, paid int) claim {
 func (c *Checker) pricesReason(prices []int32, paid, income int) string {
 	messages := c.cargo(c.Pattern.Len())
 	if slices.Equal(prices, c.HopPrices()) {
-		return fmt.Sprintf("%s must make %s in all, and the network has room for %d a step", messages, count(paid, "hop"), income)
+		return fmt.Sprintf("%s must make %s in all, and the network has room for %d a step", messages, units.Count(paid, "hop"), income)
 	}
 	if slices.Max(prices) > 1 {
 		return fmt.Sprintf("with the proof's tolls on %s, %s must pay %d even on their cheapest routes, and a step collects at most %d",
 			c.scarce(prices), messages, paid, income)
 	}
-	return fmt.Sprintf("%s must use %s %s in all, and it has room for %d a step", messages, c.scarce(prices), count(paid, "time"), income)
+	return fmt.Sprintf("%s must use %s %s in all, and it has room for %d a step", messages, c.scarce(prices), units.Count(paid, "time"), income)
 }
 
 // scarce names the resources that have a price.
@@ -130,9 +131,9 @@ func (c *Checker) scarce(prices []int32) string {
 	case priced == 1:
 		return c.Machine.ResourceName(last)
 	case last < len(c.Usable):
-		return "a set of " + count(priced, "channel")
+		return "a set of " + units.Count(priced, "channel")
 	}
-	return "a set of " + count(priced, "resource")
+	return "a set of " + units.Count(priced, "resource")
 }
 
 // HopPrices returns the prices under which every hop costs 1.

@@ -5,22 +5,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// count writes a number with its noun, as in "1 step" or "3 steps".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
+	"github.com/wormplan/wormplan/internal/units"
+)
 
 // cargo names n of the things that transfers carry.
 func (c *Checker) cargo(n int) string {
 	if flits := c.Flits(); flits > 1 {
-		return count(n, "packet") + " of " + count(flits, "flit")
+		return units.Count(n, "packet") + " of " + units.Count(flits, "flit")
 	}
-	return count(n, "message")
+	return units.Count(n, "message")
 }
 
 // place names a sorted set of nodes in a few words.
