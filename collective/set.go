@@ -37,16 +37,26 @@ type Choice struct {
 	Then *Table
 }
 
-// Composes returns the collective that first and then stand for as a [Choice],
-// or false if they are no composed form.
+// Compositions returns the pairs of collectives that stand for kind as a [Choice].
+func Compositions(kind schedule.Kind) [][2]schedule.Kind {
+	switch kind {
+	case schedule.Broadcast:
+		return [][2]schedule.Kind{{schedule.Scatter, schedule.Allgather}}
+	case schedule.Allgather:
+		return [][2]schedule.Kind{{schedule.Gather, schedule.Broadcast}}
+	case schedule.Allreduce:
+		return [][2]schedule.Kind{{schedule.Reduce, schedule.Broadcast}, {schedule.ReduceScatter, schedule.Allgather}}
+	}
+	return nil
+}
+
+// Composes returns the collective that first and then stand for, or false if
+// they are no composed form.
 func Composes(first, then schedule.Kind) (schedule.Kind, bool) {
-	switch [2]schedule.Kind{first, then} {
-	case [2]schedule.Kind{schedule.Scatter, schedule.Allgather}:
-		return schedule.Broadcast, true
-	case [2]schedule.Kind{schedule.Gather, schedule.Broadcast}:
-		return schedule.Allgather, true
-	case [2]schedule.Kind{schedule.Reduce, schedule.Broadcast}, [2]schedule.Kind{schedule.ReduceScatter, schedule.Allgather}:
-		return schedule.Allreduce, true
+	for _, kind := range schedule.Kinds {
+		if slices.Contains(Compositions(kind), [2]schedule.Kind{first, then}) {
+			return kind, true
+		}
 	}
 	return "", false
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/wormplan/wormplan/collective"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -13,13 +14,8 @@ type Form []schedule.Kind
 // Forms returns the equal forms of a collective, itself first.
 func Forms(kind schedule.Kind) []Form {
 	forms := []Form{{kind}}
-	switch kind {
-	case schedule.Broadcast:
-		forms = append(forms, Form{schedule.Scatter, schedule.Allgather})
-	case schedule.Allreduce:
-		forms = append(forms, Form{schedule.Reduce, schedule.Broadcast}, Form{schedule.ReduceScatter, schedule.Allgather})
-	case schedule.Allgather:
-		forms = append(forms, Form{schedule.Gather, schedule.Broadcast})
+	for _, pair := range collective.Compositions(kind) {
+		forms = append(forms, pair[:])
 	}
 	return forms
 }
