@@ -86,7 +86,7 @@ func ExampleErrNoTable() {
 		}
 		return nil
 	})
-	// Output: no table for broadcast with root 4: make one with `wormplan search mesh:3x3 broadcast --root 4 -o tables/broadcast4.go`
+	// Output: no table for broadcast with root 4: make one with `wormplan search mesh:3x3 broadcast --root 4 -o tables/broadcast4.go`, adding any other flags that changed the network
 }
 
 func ExampleLoad() {

@@ -27,6 +27,14 @@ func headerOf(plan *schedule.Plan) header {
 	flag(m.Ports > 0, "ports", strconv.Itoa(m.Ports))
 	flag(m.HalfDuplex, "duplex", "half")
 	flag(cmp.Or(m.Routing, schedule.AnyRoute) != schedule.AnyRoute, "routing", string(m.Routing))
+	flag(m.MaxHops > 0, "max-hops", strconv.Itoa(m.MaxHops))
+	for _, node := range net.Failed {
+		name := strconv.Itoa(node)
+		if 0 <= node && node < len(net.Names) {
+			name = net.Names[node]
+		}
+		flag(true, "fail-node", name)
+	}
 	for _, node := range plan.Collective.Ranks {
 		if 0 <= node && node < len(net.Names) {
 			h.RankNames = append(h.RankNames, net.Names[node])
@@ -56,7 +64,8 @@ func (h *header) nodeName(rank int) string {
 }
 
 // missing returns the error for a call that no table serves, with the command
-// that makes one on the same network as the communicator's first table.
+// that makes one on the same network as the communicator's first table. A plan
+// holds its network, but not every flag that led to it.
 func (c *Comm) missing(kind schedule.Kind, root int) error {
 	what, file := string(kind), strings.ReplaceAll(string(kind), "-", "")
 	words := []string{"wormplan", "search", fmt.Sprintf("ring:%d", c.size), what}
@@ -76,5 +85,5 @@ func (c *Comm) missing(kind schedule.Kind, root int) error {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	return fmt.Errorf("%w for %s: make one with `%s -o tables/%s.go`", ErrNoTable, what, strings.Join(words, " "), file)
+	return fmt.Errorf("%w for %s: make one with `%s -o tables/%s.go`, adding any other flags that changed the network", ErrNoTable, what, strings.Join(words, " "), file)
 }
