@@ -138,7 +138,7 @@ func (l *local) Step(call *Call, sends, receives []Transfer) error {
 		if r.Lent {
 			r.Data = data
 		} else {
-			copy(r.Data, data)
+			copyBlock(r.Data, data)
 		}
 	}
 	return nil

@@ -93,7 +93,7 @@ func (l *local) receive(from int, recv []byte) error {
 			return err
 		}
 	}
-	copy(recv, next.data)
+	copyBlock(recv, next.data)
 	box.taken.Store(taken + 1)
 	l.ring(&l.me.bell)
 	l.stopReading()

@@ -175,7 +175,7 @@ func (r *runner) run(c *Comm, in, out []byte, s shape, op kernel) error {
 		}
 	}
 	if len(r.staged) > 0 {
-		copy(r.staged, in)
+		copyBlock(r.staged, in)
 	}
 	p, folds := r.program, r.folds
 	sent, received := 0, 0
@@ -202,7 +202,7 @@ func (r *runner) run(c *Comm, in, out []byte, s shape, op kernel) error {
 	// Peers may still be reading what this rank sent, so its own block costs no time here.
 	for _, own := range r.copies {
 		if address(own[0]) != address(own[1]) {
-			copy(own[0], own[1])
+			copyBlock(own[0], own[1])
 		}
 	}
 	if err := c.endpoint.Finish(); err != nil {
