@@ -29,7 +29,7 @@ import (
 )
 
 // polls is how often a wait tests its requests before it looks for failures.
-const polls = 256
+const polls = 64
 
 type endpoint struct {
 	*World
@@ -37,7 +37,7 @@ type endpoint struct {
 	comm   C.MPI_Comm
 	maxTag int
 
-	// transfers are those in progress, and requests has one for each.
+	// transfers are those in progress, and requests has one for each that has started.
 	transfers []C.transfer
 	requests  []C.MPI_Request
 	// pins holds the memory that MPI may use until the call ends.
@@ -53,6 +53,7 @@ type endpoint struct {
 	// signatures holds this rank's signature and a peer's.
 	signatures   *[2]collective.Signature
 	signaturePin runtime.Pinner
+	turns        turns
 	watch
 }
 
@@ -77,16 +78,20 @@ func (e *endpoint) add(data []byte, peer, tag, receives int) {
 	e.transfers = append(e.transfers, C.transfer{address(data), C.int(len(data)), C.int(peer), C.int(tag), C.int(receives)})
 }
 
-// post starts the transfers from index first on, and reports whether they are done.
-func (e *endpoint) post(first, polls int) bool {
-	e.requests = slices.Grow(e.requests, len(e.transfers)-first)[:len(e.transfers)]
-	n := len(e.transfers) - first
-	return n == 0 || C.post(e.comm, &e.transfers[first], &e.requests[first], C.int(n), C.int(polls)) != 0
+// post starts the transfers that have no request yet. It reports whether those
+// from first up to end are done.
+func (e *endpoint) post(first, end, polls int) bool {
+	started, n := len(e.requests), len(e.transfers)
+	if started == n && first == end {
+		return true
+	}
+	e.requests = slices.Grow(e.requests, n-started)[:n]
+	return C.post(e.comm, &e.transfers[0], &e.requests[0], C.int(started), C.int(n), C.int(first), C.int(end), C.int(polls)) != 0
 }
 
-// await waits for the transfers from first up to end.
-func (e *endpoint) await(first, end int) error {
-	for first < end && C.poll_all(&e.requests[first], C.int(end-first), polls) == 0 {
+// complete starts all transfers, and waits for those from first up to end.
+func (e *endpoint) complete(first, end int) error {
+	for !e.post(first, end, polls) {
 		if err := e.trouble(); err != nil {
 			return err
 		}
@@ -94,13 +99,15 @@ func (e *endpoint) await(first, end int) error {
 	return nil
 }
 
-func (e *endpoint) forget(first int) {
-	e.transfers, e.requests = e.transfers[:first], e.requests[:first]
-}
+func (e *endpoint) forget() { e.transfers, e.requests = e.transfers[:0], e.requests[:0] }
 
-// meet passes signatures 1, 2, 4, ... ranks along. A rank that has passed every
-// round knows that all ranks have come, with signatures equal to its own.
-func (e *endpoint) meet(s collective.Signature) error {
+// meet is the barrier before a step, and its messages are the signatures, which
+// pass 1, 2, 4, ... ranks along. A rank that has passed every round knows that all
+// ranks have come, with signatures equal to its own.
+//
+// The step's receives start while the first signatures travel. Nothing can arrive
+// for them before some rank has passed the meeting.
+func (e *endpoint) meet(s collective.Signature, receives []collective.Transfer) error {
 	e.meetings++
 	e.meeting, e.signatures[0] = true, s
 	if s.Leaving() {
@@ -108,20 +115,28 @@ func (e *endpoint) meet(s collective.Signature) error {
 	}
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(e.signatures)), unsafe.Sizeof(*e.signatures))
 	for distance := 1; distance < e.size; distance *= 2 {
-		from := (e.rank + e.size - distance) % e.size
+		first, from := len(e.transfers), (e.rank+e.size-distance)%e.size
 		e.add(bytes[:len(bytes)/2], (e.rank+distance)%e.size, C.TAG_MEETING, 0)
 		e.add(bytes[len(bytes)/2:], from, C.TAG_MEETING, 1)
-		if !e.post(0, polls) {
-			if err := e.await(0, 2); err != nil {
-				return err
-			}
+		if distance == 1 {
+			e.addReceives(receives)
 		}
-		if e.forget(0); e.signatures[1] != s {
+		if err := e.complete(first, first+2); err != nil {
+			return err
+		}
+		if e.signatures[1] != s {
 			return s.Mismatch(e.rank, e.signatures[1], from)
 		}
 	}
 	e.meeting = false
 	return nil
+}
+
+func (e *endpoint) addReceives(receives []collective.Transfer) {
+	e.land(receives)
+	for i := range receives {
+		e.add(receives[i].Data, int(receives[i].Peer), C.TAG_TRANSFER+int(receives[i].Tag), 1)
+	}
 }
 
 func (e *endpoint) Step(call *collective.Call, sends, receives []collective.Transfer) error {
@@ -136,31 +151,24 @@ func (e *endpoint) Step(call *collective.Call, sends, receives []collective.Tran
 			e.pin(buffer)
 		}
 	}
-	free := call.Signature.FreeRunning()
-	if !e.inCall || !free {
-		if err := e.meet(call.Signature); err != nil {
-			return err
-		}
+	free, first := call.Signature.FreeRunning(), len(e.transfers)
+	if e.inCall && free {
+		e.addReceives(receives)
+	} else if err := e.meet(call.Signature, receives); err != nil {
+		return err
 	}
 	e.inCall = true
-	first := len(e.transfers)
-	e.land(receives)
-	for i := range receives {
-		e.add(receives[i].Data, int(receives[i].Peer), C.TAG_TRANSFER+int(receives[i].Tag), 1)
-	}
+	end := len(e.transfers)
 	for i := range sends {
 		e.add(sends[i].Data, int(sends[i].Peer), C.TAG_TRANSFER+int(sends[i].Tag), 0)
 	}
 	if free { // the sends have until Finish
-		e.post(first, 1)
-		return e.await(first, first+len(receives))
+		return e.complete(first, end)
 	}
-	if !e.post(0, polls) {
-		if err := e.await(0, len(e.transfers)); err != nil {
-			return err
-		}
+	if err := e.complete(0, len(e.transfers)); err != nil {
+		return err
 	}
-	e.forget(0)
+	e.forget()
 	return nil
 }
 
@@ -190,12 +198,13 @@ func (e *endpoint) land(receives []collective.Transfer) {
 }
 
 func (e *endpoint) Finish() error {
-	if err := e.await(0, len(e.transfers)); err != nil {
+	if err := e.complete(0, len(e.transfers)); err != nil {
 		return err
 	}
-	e.forget(0)
+	e.forget()
 	e.pins.Unpin()
 	e.inCall = false
+	e.turns.yield()
 	return nil
 }
 
@@ -208,7 +217,7 @@ func (e *endpoint) SendRecv(to int, send []byte, from int, recv []byte) error {
 		e.pin(send)
 		e.peers[to].sent++
 		e.add(send, to, C.TAG_PLAIN, 0)
-		sent = e.post(0, 1)
+		sent = e.post(0, 1, 1)
 	}
 	if from != schedule.None {
 		if err := e.receive(from, recv); err != nil {
@@ -227,8 +236,9 @@ func (e *endpoint) SendRecv(to int, send []byte, from int, recv []byte) error {
 			return err
 		}
 	}
-	e.forget(0)
+	e.forget()
 	e.pins.Unpin()
+	e.turns.yield()
 	return nil
 }
 

@@ -90,7 +90,7 @@ func (e *endpoint) tell(rank int, n note) {
 	text, _ := json.Marshal(n) // plain data cannot fail
 	e.notePins.Pin(&text[0])
 	e.told = append(e.told, *new(C.MPI_Request))
-	C.post(e.comm, &C.transfer{address(text), C.int(len(text)), C.int(rank), C.TAG_NOTE, 0}, &e.told[len(e.told)-1], 1, 1)
+	C.post(e.comm, &C.transfer{address(text), C.int(len(text)), C.int(rank), C.TAG_NOTE, 0}, &e.told[len(e.told)-1], 0, 1, 0, 1, 1)
 }
 
 func (e *endpoint) notesAreSent() bool {
@@ -131,6 +131,7 @@ func (e *endpoint) readMessages(tag C.int) {
 
 // trouble returns the reason why the wait in progress will never end, if one is known.
 func (e *endpoint) trouble() error {
+	e.turns.yield()
 	if err := e.ctx.Err(); err != nil {
 		return err
 	}

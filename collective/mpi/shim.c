@@ -15,15 +15,15 @@ int64_t largest(MPI_Comm comm, int64_t value) {
 	return value;
 }
 
-int post(MPI_Comm comm, const transfer *transfers, MPI_Request *requests, int n, int polls) {
-	for (int i = 0; i < n; i++) {
+int post(MPI_Comm comm, const transfer *transfers, MPI_Request *requests, int started, int n, int first, int end, int polls) {
+	for (int i = started; i < n; i++) {
 		const transfer *t = &transfers[i];
 		if (t->receives)
 			MPI_Irecv((void *)t->data, t->length, MPI_BYTE, t->peer, t->tag, comm, &requests[i]);
 		else
 			MPI_Isend((void *)t->data, t->length, MPI_BYTE, t->peer, t->tag, comm, &requests[i]);
 	}
-	return poll_all(requests, n, polls);
+	return poll_all(requests + first, end - first, polls);
 }
 
 int poll_all(MPI_Request *requests, int n, int polls) {

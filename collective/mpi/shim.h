@@ -22,8 +22,8 @@ MPI_Comm world(void);
 int max_tag(void);
 int64_t largest(MPI_Comm comm, int64_t value);
 
-// post starts n transfers and then polls them.
-int post(MPI_Comm comm, const transfer *transfers, MPI_Request *requests, int n, int polls);
+// post starts the transfers from started up to n, and then polls those from first up to end.
+int post(MPI_Comm comm, const transfer *transfers, MPI_Request *requests, int started, int n, int first, int end, int polls);
 // poll_all reports whether n requests are done, after testing at most polls times.
 int poll_all(MPI_Request *requests, int n, int polls);
 void cancel(MPI_Request *request);

@@ -33,10 +33,12 @@ func Run(ctx context.Context, tables collective.Tables, body func(*collective.Co
 
 // With starts MPI, calls work, and ends MPI. If the program has started MPI
 // itself, with MPI_THREAD_SERIALIZED or more, With leaves it running.
+// If GOMAXPROCS is 1, it is 2 until With returns.
 func With(work func(*World) error) error {
 	// MPI must end on the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	defer spareProcessor()()
 	var started, ended, threads, rank, size C.int
 	if C.MPI_Finalized(&ended); ended != 0 {
 		return errors.New("MPI has ended, and cannot start twice: put all runs inside one mpi.With")
