@@ -11,15 +11,20 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wormplan/wormplan/bench"
 	"github.com/wormplan/wormplan/internal/mpirun"
 	"github.com/wormplan/wormplan/internal/units"
+	"github.com/wormplan/wormplan/schedule"
 )
 
 func init() {
 	register(Suite{Name: "runtime", Title: "The runtime beside Open MPI", Seconds: 0.04, Run: runtimeSuite})
 }
+
+// timingRounds is how often the two sides of a comparison take turns.
+const timingRounds = 3
 
 // A timing's key is its operation and size.
 type timingKey struct {
@@ -27,11 +32,11 @@ type timingKey struct {
 	bytes     int
 }
 
-// A timingRatio compares two times in microseconds, row by row.
+// A timingRatio compares two times in microseconds, row by row. Each side has a time for each round.
 type timingRatio struct {
 	title       string
 	rows        []timingKey
-	ours, their map[timingKey]float64
+	ours, their map[timingKey][]float64
 }
 
 func runtimeSuite(ctx context.Context, env Env, page *Page) error {
@@ -48,22 +53,29 @@ func runtimeSuite(ctx context.Context, env Env, page *Page) error {
 	r.err = os.MkdirAll(work, 0o755)
 	r.output(exec.CommandContext(ctx, "go", "build", "-tags", "mpi", "-o", r.tool, "github.com/wormplan/wormplan/cmd/wormplan"))
 	summary := NewTable("Comparison", "Ranks", "Measure", "Target", "Measured", "Met")
-	var details []timingRatio
+	var details []*timingRatio
 	var library string
 	for _, ranks := range []int{2, 8, 16} {
 		fmt.Fprintln(env.Log, ranks, "ranks")
 		network := fmt.Sprint("complete:", ranks)
 		plans := r.plans(network)
-		overMPI := r.bench(mpirun.Command(ctx, ranks, slices.Concat([]string{r.tool, "bench", "--transport", "mpi"}, plans)...))
-		inProcess := r.bench(exec.CommandContext(ctx, r.tool, "bench", network, "--composed", "--operations", strings.Join(benchCollectives(), ",")))
+		shared := newTimingRatio(fmt.Sprintf("In process, over Open MPI's own: %d ranks", ranks))
+		// A worst ratio hangs on one cell, and so needs rounds more than a mean does.
+		rounds := 1
+		if ranks == 2 {
+			rounds = timingRounds
+		}
+		for range rounds {
+			each := env.Time / time.Duration(rounds)
+			overMPI := r.bench(mpirun.Command(ctx, ranks, slices.Concat([]string{r.tool, "bench", "--transport", "mpi"}, plans)...), each)
+			for _, row := range overMPI.Rows {
+				shared.addTheirs(timingKey{row.Operation, row.Bytes}, row.Library.Median)
+			}
+			shared.addOurs(r.bench(exec.CommandContext(ctx, r.tool, "bench", network, "--composed", "--operations", strings.Join(benchCollectives(), ",")), each))
+			library = overMPI.Library
+		}
 		if r.err != nil {
 			return r.err
-		}
-		library = overMPI.Library
-		shared := timingRatio{title: fmt.Sprintf("In process, over Open MPI's own: %d ranks", ranks), their: map[timingKey]float64{}}
-		shared.rows, shared.ours = medians(inProcess, 0)
-		for _, row := range overMPI.Rows {
-			shared.their[timingKey{row.Operation, row.Bytes}] = row.Library.Median
 		}
 		details = append(details, shared)
 		if mean, worst, where := shared.summary(); ranks == 2 {
@@ -74,9 +86,10 @@ func runtimeSuite(ctx context.Context, env Env, page *Page) error {
 		if ranks == 16 {
 			continue // it would double the suite's time
 		}
-		exported := timingRatio{title: fmt.Sprintf("The MPI transport, over the same plan as C: %d ranks", ranks)}
-		exported.rows, exported.ours = medians(overMPI, 4<<10)
-		exported.their = r.timeExports(ranks, exported.rows)
+		exported := r.againstExports(ranks)
+		if r.err != nil {
+			return r.err
+		}
 		details = append(details, exported)
 		mean, worst, where := exported.summary()
 		summary.Add("MPI transport / C", ranks, fmt.Sprintf("worst ratio, at %s (geometric mean %.2f)", where, mean), "at most 1.25", worst, yesOrNo(worst <= 1.25))
@@ -84,7 +97,8 @@ func runtimeSuite(ctx context.Context, env Env, page *Page) error {
 	page.Table(summary)
 	page.Text("The library is %s, over shared memory. Where it has more ranks than the %d cores, it is given `mpi_yield_when_idle`. "+
 		"A time is the median over batches of a call's mean time on the slowest rank, with an untimed barrier before each call. "+
-		"Open MPI's calls are timed in C. Data is float64, and reductions are sums.", library, runtime.NumCPU())
+		"Where the measure is a worst ratio, the two sides take turns for %d rounds, and each time is the median of those. "+
+		"Open MPI's calls are timed in C. Data is float64, and reductions are sums.", library, runtime.NumCPU(), timingRounds)
 	page.Text("Plans are for the complete network, and ranks keep step. Open MPI picks an algorithm by size; in process, " +
 		"each cell is likewise the fastest of the plain plan and its composed forms. A cell below reads: ratio (our time / their time, in µs).")
 	for _, detail := range details {
@@ -129,51 +143,74 @@ func (r *runtimeRun) plans(network string) []string {
 	return flags
 }
 
-func (r *runtimeRun) bench(cmd *exec.Cmd) (report bench.Report) {
-	cmd.Args = append(cmd.Args, "--json", "--time", r.env.Time.String())
+func (r *runtimeRun) bench(cmd *exec.Cmd, each time.Duration) (report bench.Report) {
+	cmd.Args = append(cmd.Args, "--json", "--time", each.String())
 	if text := r.output(cmd); r.err == nil {
 		r.err = json.Unmarshal(text, &report)
 	}
 	return report
 }
 
-func (r *runtimeRun) timeExports(ranks int, rows []timingKey) map[timingKey]float64 {
-	times := map[timingKey]float64{}
-	for _, name := range benchCollectives() {
-		program := []string{filepath.Join(r.work, name)}
-		for _, row := range rows {
-			if row.operation == name {
-				program = append(program, fmt.Sprint(row.bytes))
+// againstExports times each plan on the MPI transport and as C, by turns.
+func (r *runtimeRun) againstExports(ranks int) *timingRatio {
+	t := newTimingRatio(fmt.Sprintf("The MPI transport, over the same plan as C: %d ranks", ranks))
+	var sizes []string
+	for _, size := range bench.DefaultSizes {
+		if size >= 4<<10 {
+			sizes = append(sizes, fmt.Sprint(size))
+		}
+	}
+	for round := range timingRounds {
+		for _, name := range benchCollectives() {
+			if name == string(schedule.Barrier) {
+				continue
 			}
-		}
-		if len(program) == 1 {
-			continue
-		}
-		r.output(exec.CommandContext(r.ctx, "mpicc", "-O2", "-DWORMPLAN_SELF_TEST", "-o", program[0], program[0]+".c"))
-		for line := range strings.Lines(string(r.output(mpirun.Command(r.ctx, ranks, program...)))) {
-			key, time := timingKey{operation: name}, 0.0
-			if _, err := fmt.Sscanf(line, "%d bytes %f us", &key.bytes, &time); err == nil {
-				times[key] = time
+			stem := filepath.Join(r.work, name)
+			if round == 0 {
+				r.output(exec.CommandContext(r.ctx, "mpicc", "-O2", "-DWORMPLAN_SELF_TEST", "-o", stem, stem+".c"))
+			}
+			t.addOurs(r.bench(mpirun.Command(r.ctx, ranks, r.tool, "bench", "--transport", "mpi", "--no-library",
+				"--plan", stem+".json", "--operations", name, "--sizes", strings.Join(sizes, ",")), r.env.Time))
+			for line := range strings.Lines(string(r.output(mpirun.Command(r.ctx, ranks, append([]string{stem}, sizes...)...)))) {
+				key, time := timingKey{operation: name}, 0.0
+				if _, err := fmt.Sscanf(line, "%d bytes %f us", &key.bytes, &time); err == nil {
+					t.addTheirs(key, time)
+				}
 			}
 		}
 	}
-	return times
+	return t
 }
 
-func medians(report bench.Report, fromBytes int) (rows []timingKey, times map[timingKey]float64) {
-	times = map[timingKey]float64{}
+func newTimingRatio(title string) *timingRatio {
+	return &timingRatio{title: title, ours: map[timingKey][]float64{}, their: map[timingKey][]float64{}}
+}
+
+func (t *timingRatio) addOurs(report bench.Report) {
 	for _, row := range report.Rows {
-		if key := (timingKey{row.Operation, row.Bytes}); row.Bytes >= fromBytes {
-			rows, times[key] = append(rows, key), row.Median
+		key := timingKey{row.Operation, row.Bytes}
+		if t.ours[key] == nil {
+			t.rows = append(t.rows, key)
 		}
+		t.ours[key] = append(t.ours[key], row.Median)
 	}
-	return rows, times
+}
+
+func (t *timingRatio) addTheirs(key timingKey, time float64) {
+	t.their[key] = append(t.their[key], time)
+}
+
+// times returns each side's median over the rounds.
+func (t *timingRatio) times(key timingKey) (ours, their float64) {
+	middle := func(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
+	return middle(t.ours[key]), middle(t.their[key])
 }
 
 // summary returns the geometric mean of the ratios, and the worst with its place.
-func (t timingRatio) summary() (mean, worst float64, where string) {
+func (t *timingRatio) summary() (mean, worst float64, where string) {
 	for _, key := range t.rows {
-		ratio := t.ours[key] / t.their[key]
+		ours, their := t.times(key)
+		ratio := ours / their
 		if mean += math.Log(ratio) / float64(len(t.rows)); ratio > worst {
 			worst, where = ratio, key.operation+" of "+units.FormatBytes(int64(key.bytes))
 		}
@@ -182,7 +219,7 @@ func (t timingRatio) summary() (mean, worst float64, where string) {
 }
 
 // table has a row for each operation. A barrier has no size, and stands in the first column.
-func (t timingRatio) table() *Table {
+func (t *timingRatio) table() *Table {
 	table := NewTable("Operation")
 	for i, key := range t.rows {
 		if size := units.FormatBytes(int64(key.bytes)); key.bytes > 0 && !slices.Contains(table.Header, size) {
@@ -194,8 +231,9 @@ func (t timingRatio) table() *Table {
 		digits := func(time float64) string {
 			return fmt.Sprintf("%.*f", min(2, max(0, 2-int(math.Log10(time)))), time)
 		}
+		ours, their := t.times(key)
 		row := &table.Rows[len(table.Rows)-1]
-		*row = append(*row, fmt.Sprintf("%.2f (%s / %s)", t.ours[key]/t.their[key], digits(t.ours[key]), digits(t.their[key])))
+		*row = append(*row, fmt.Sprintf("%.2f (%s / %s)", ours/their, digits(ours), digits(their)))
 	}
 	return table
 }

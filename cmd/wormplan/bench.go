@@ -30,6 +30,7 @@ type benchFlags struct {
 	memory                int64
 	generations           int
 	composed, json, asCSV bool
+	noLibrary             bool
 	output                string
 }
 
@@ -58,6 +59,7 @@ func newBenchCommand() *cobra.Command {
 	flags.Var(byteSize(&f.memory), "memory", "leave out a row whose buffers, over all ranks, exceed `SIZE`")
 	flags.Var(number(1, 1<<30, func(n int) { f.generations = n }), "generations", "search for each plan for at most `N` generations (default 10)")
 	flags.BoolVar(&f.composed, "composed", false, "also time the composed forms, such as reduce-scatter then allgather, and show the fastest")
+	flags.BoolVar(&f.noLibrary, "no-library", false, "under MPI, do not time the library's own collective")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
 	flags.BoolVar(&f.asCSV, "csv", false, "print CSV")
 	flags.StringVarP(&f.output, "output", "o", "", "write to `FILE`; the endings .json and .csv pick those forms")
@@ -71,7 +73,9 @@ func newBenchCommand() *cobra.Command {
 		}
 		return f.how.with(func(job runtimeJob) error {
 			network := append(args, fmt.Sprint("complete:", job.ranks))[0]
-			config.Options, config.Library = job.Options, job.library
+			if config.Options = job.Options; !f.noLibrary {
+				config.Library = job.library
+			}
 			if len(f.plans) > 0 {
 				network, err = f.loadTables(&config)
 			} else {
