@@ -149,8 +149,8 @@ func (p *mscclProgram) finish(d *mscclDialect) error {
 			{"XML elements", elements, mscclMaxElements},
 			{"chunks in one buffer", max(gpu.inputs, gpu.outputs, gpu.scratch), mscclMaxChunks},
 		} {
-			if limit.needs > limit.allowed {
-				return fmt.Errorf("rank %d needs %d %s, and %s allows %d", rank, limit.needs, limit.what, d.name, limit.allowed)
+			if err := d.within(rank, limit.what, limit.needs, limit.allowed); err != nil {
+				return err
 			}
 		}
 	}

@@ -30,6 +30,9 @@ func (d *mscclDialect) compile(c *Checked, o Options) (program *mscclProgram, er
 	}
 	layout := newMSCCLLayout(c.problem.Pattern)
 	sends := layout.sends(c.plan.Steps)
+	if err := d.checkConnections(sends, len(layout.Ranks)); err != nil {
+		return nil, err
+	}
 	for _, paced := range slices.Compact([]bool{c.connectionsCompete(), false}) {
 		for lanes := mscclMaxChannels; lanes > 0; {
 			compiler := &mscclCompiler{
@@ -44,6 +47,43 @@ func (d *mscclDialect) compile(c *Checked, o Options) (program *mscclProgram, er
 		}
 	}
 	return nil, err
+}
+
+// checkConnections refuses, at a fraction of a compilation's cost, what none can
+// fit: a pair has a block at either end, with an op for each step that uses it.
+func (d *mscclDialect) checkConnections(steps [][]mscclSend, ranks int) error {
+	type use struct{ steps, until int32 }
+	pairs, blocks := make([]use, ranks*ranks), slices.Repeat([]int{1}, ranks)
+	longest := make([]int, ranks)
+	for s, step := range steps {
+		for _, send := range step {
+			pair := &pairs[send.from*ranks+send.to]
+			if pair.steps == 0 {
+				blocks[send.from]++
+				blocks[send.to]++
+			}
+			if int(pair.until) <= s {
+				pair.steps, pair.until = pair.steps+1, int32(s+1)
+				longest[send.from] = max(longest[send.from], int(pair.steps))
+			}
+		}
+	}
+	for rank := range ranks {
+		if err := cmp.Or(
+			d.within(rank, "thread blocks", blocks[rank], mscclMaxBlocks),
+			d.within(rank, "steps in one thread block", longest[rank], d.steps),
+		); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *mscclDialect) within(rank int, what string, needs, allowed int) error {
+	if needs > allowed {
+		return fmt.Errorf("rank %d needs %d %s, and %s allows %d", rank, needs, what, d.name, allowed)
+	}
+	return nil
 }
 
 type mscclCompiler struct {
