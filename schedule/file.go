@@ -71,7 +71,14 @@ func appendTransfer(text []byte, t Transfer) []byte {
 
 // Read parses a plan file. It checks the form only: the plan may still be invalid.
 func Read(r io.Reader) (*Plan, error) {
-	text, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	in, most := bufio.NewReaderSize(r, 1<<16), int64(MaxFileSize+1)
+	// The start of a file that opens no JSON object is enough to say what is wrong.
+	if start, err := in.Peek(in.Size()); err != nil && err != io.EOF {
+		return nil, err
+	} else if !bytes.Contains(start, []byte("{")) {
+		most = int64(len(start))
+	}
+	text, err := io.ReadAll(io.LimitReader(in, most))
 	if err != nil {
 		return nil, err
 	}

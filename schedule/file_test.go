@@ -124,6 +124,13 @@ func TestReadNamesTheFault(t *testing.T) {
 	}
 }
 
+func TestReadStopsEarlyInWhatIsNoPlan(t *testing.T) {
+	other := bytes.NewReader(make([]byte, 1<<20))
+	if _, err := schedule.Read(other); err == nil || other.Len() == 0 {
+		t.Errorf("left %d bytes unread, and said %v", other.Len(), err)
+	}
+}
+
 func TestPathsDoNotShareSpareRoom(t *testing.T) {
 	plan, err := schedule.Read(strings.NewReader(fileText(t, everyField())))
 	if err != nil {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -17,6 +20,25 @@ func TestEveryCommandIsGroupedShownAndDocumented(t *testing.T) {
 		assert.NotEmpty(t, cmd.GroupID, cmd.Name())
 		assert.Contains(t, cmd.Example, "wormplan "+cmd.Name())
 		assert.Contains(t, string(manual), "`"+cmd.Name())
+	}
+}
+
+var exampleWord = regexp.MustCompile(`'[^']*'|\S+`)
+
+// The examples name the user's files and run for long, so they are parsed, not run.
+func TestExamplesAreWellFormed(t *testing.T) {
+	for _, owner := range append(newRootCommand().Commands(), newRootCommand(), newMergeCommand()) {
+		for line := range strings.Lines(owner.Example) {
+			_, call, _ := strings.Cut(line, "wormplan ")
+			words := exampleWord.FindAllString(call, -1)
+			for i, word := range words {
+				words[i] = strings.Trim(word, "'")
+			}
+			cmd, args, err := newRootCommand().Find(words)
+			require.NoError(t, err, line)
+			require.NoError(t, cmd.ParseFlags(args), line)
+			assert.NoError(t, errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()), line)
+		}
 	}
 }
 

@@ -81,8 +81,12 @@ func (o *topoOptions) run(cmd *cobra.Command, args []string) error {
 
 func (o *topoOptions) convert(cmd *cobra.Command, net *topology.Network) error {
 	write := netfile.WriteEdges
-	if ending := strings.ToLower(filepath.Ext(o.output)); o.to == "dot" || o.to == "" && (ending == ".dot" || ending == ".gv") {
+	switch ending := strings.ToLower(filepath.Ext(o.output)); {
+	case o.to == "dot" || o.to == "" && (ending == ".dot" || ending == ".gv"):
 		write = netfile.WriteDOT
+	case o.to == "" && ending == ".csv":
+		// A spreadsheet would also take a name that starts with = for a formula.
+		return usageErrorf("an edge list is separated by spaces, so it is not CSV: end the name in .txt or .dot")
 	}
 	if len(net.Limits) > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%s: the format cannot hold shared limits, so the copy overstates the network\n", net.Name)

@@ -57,6 +57,8 @@ func replace(path string, content []byte) error {
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		return fmt.Errorf("it is a symbolic link to %s, which does not exist", target)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

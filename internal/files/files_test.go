@@ -75,7 +75,7 @@ func TestWriteKeepsASymlinkAndPermissions(t *testing.T) {
 	folder := t.TempDir()
 	target, link := filepath.Join(folder, "target"), filepath.Join(folder, "link")
 	require.NoError(t, os.Symlink("target", link))
-	assert.ErrorContains(t, write(link, "new"), "symbolic link", "a link to nothing")
+	assert.ErrorContains(t, write(link, "new"), "symbolic link to target, which does not exist")
 	require.NoError(t, os.WriteFile(target, []byte("old"), 0o600))
 	require.NoError(t, write(link, "new"))
 	assert.Equal(t, "new", read(t, target))

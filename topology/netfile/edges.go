@@ -21,6 +21,9 @@ func readEdges(g *graph, text string) error {
 	if nodes, ok := announcedNodes(t.rows); ok && len(t.rows) > nodes && !t.firstRowIsLinked() {
 		return errorAt(t.rows[0].line, "this line seems to count nodes and links: remove it, or pass --format rwa")
 	}
+	if len(t.header.fields) == 0 && t.rows[0].column("capacity", "speed", "bandwidth") >= 0 && !t.firstRowIsLinked() {
+		return errorAt(t.rows[0].line, `this line seems to be a header, but it lacks the column "source" or "target"`)
+	}
 	if len(t.preamble) > 0 {
 		g.note("the links start on line %d: what is above was taken as a heading", t.rows[0].line)
 	}

@@ -132,6 +132,9 @@ var standardInput = sync.OnceValues(func() (string, error) { return files.ReadTe
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
+// maxLines leaves room for a line for each channel of the largest network.
+const maxLines = 5_000_000
+
 func readText(path string) (text string, err error) {
 	if path == "-" {
 		text, err = standardInput()
@@ -141,7 +144,11 @@ func readText(path string) (text string, err error) {
 	if err == nil && strings.Contains(text, "\x00") {
 		err = inFile(path, errors.New("this is not a text file: save it as UTF-8"))
 	}
-	return lineEnds.Replace(text), err
+	text = lineEnds.Replace(text)
+	if strings.Count(text, "\n") > maxLines {
+		return "", inFile(path, fmt.Errorf("a file may have at most %d lines", maxLines))
+	}
+	return text, err
 }
 
 func displayName(path string) string {

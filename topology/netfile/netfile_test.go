@@ -141,6 +141,8 @@ func TestBadFiles(t *testing.T) {
 	for _, c := range [][3]string{
 		{"f", "# nothing", "f: the file lists no links"},
 		{"f", "0 1\n2\n", "f:2: a link needs two nodes"},
+		{"f", "target,capacity\nsouth,2\nnorth,3", "f:1: this line seems to be a header"},
+		{"f", "0 1\n" + strings.Repeat("0 1 ", maxRowBytes/4+1), "f:2: a line of a table may have at most 4 MiB"},
 		{"f", "0 1 5", "f:1: the number 5 after the two nodes could be"},
 		{"f", "src,dst,capacity\n0,1,1.5", `f:2: the capacity "1.5"`},
 		{"f", "3 3\n0 1\n1 2\n2 0", "f:1: this line seems to count"},
@@ -168,6 +170,13 @@ func TestBadFiles(t *testing.T) {
 		_, err := Parse(c[0], c[1], Options{})
 		assert.ErrorContains(t, err, c[2], c[1])
 	}
+}
+
+func TestTooManyLinesAreRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lines.txt")
+	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("\r", maxLines+1)), 0o644))
+	_, err := Read(path, Options{})
+	assert.ErrorContains(t, err, "lines.txt: a file may have at most 5000000 lines")
 }
 
 func TestWrittenNetworksReadBack(t *testing.T) {

@@ -28,10 +28,16 @@ func (r row) field(column int) string {
 	return r.fields[column]
 }
 
+// maxRowBytes leaves room for a route through every node of the largest network.
+const maxRowBytes = 4 << 20
+
 // readRows splits text into rows, leaving out comments and empty rows.
 func readRows(text string) ([]row, error) {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
+		if len(line) > maxRowBytes {
+			return nil, errorAt(i+1, "a line of a table may have at most %d MiB", maxRowBytes>>20)
+		}
 		lines[i] = withoutComment(line)
 	}
 	separator := separatorOf(lines)
@@ -42,7 +48,7 @@ func readRows(text string) ([]row, error) {
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
 	reader.TrimLeadingSpace = separator != '\t'
-	var rows []row
+	rows := make([]row, 0, len(lines))
 	for {
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -150,8 +156,9 @@ var (
 
 // column returns the column under the first of headings that the row has, or -1.
 func (r row) column(headings ...string) int {
+	const widestHeader = 256
 	for _, heading := range headings {
-		for i, field := range r.fields {
+		for i, field := range r.fields[:min(len(r.fields), widestHeader)] {
 			if headingNoise.ReplaceAllString(strings.ToLower(field), "") == heading {
 				return i
 			}
