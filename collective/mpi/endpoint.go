@@ -28,8 +28,8 @@ import (
 	"github.com/wormplan/wormplan/schedule"
 )
 
-// polls is how often a wait tests its requests before it looks for failures.
-const polls = 64
+// patience is the seconds for which a wait polls before it looks for failures.
+const patience = 200e-6
 
 type endpoint struct {
 	*World
@@ -39,7 +39,7 @@ type endpoint struct {
 
 	// transfers are those in progress, and requests has one for each that has started.
 	transfers []C.transfer
-	requests  []C.MPI_Request
+	requests  []C.request
 	// pins holds the memory that MPI may use until the call ends.
 	pins   runtime.Pinner
 	inCall bool
@@ -80,18 +80,18 @@ func (e *endpoint) add(data []byte, peer, tag, receives int) {
 
 // post starts the transfers that have no request yet. It reports whether those
 // from first up to end are done.
-func (e *endpoint) post(first, end, polls int) bool {
+func (e *endpoint) post(first, end int, seconds C.double) bool {
 	started, n := len(e.requests), len(e.transfers)
 	if started == n && first == end {
 		return true
 	}
 	e.requests = slices.Grow(e.requests, n-started)[:n]
-	return C.post(e.comm, &e.transfers[0], &e.requests[0], C.int(started), C.int(n), C.int(first), C.int(end), C.int(polls)) != 0
+	return C.post(e.comm, &e.transfers[0], &e.requests[0], C.int(started), C.int(n), C.int(first), C.int(end), seconds) != 0
 }
 
 // complete starts all transfers, and waits for those from first up to end.
 func (e *endpoint) complete(first, end int) error {
-	for !e.post(first, end, polls) {
+	for !e.post(first, end, patience) {
 		if err := e.trouble(); err != nil {
 			return err
 		}
@@ -217,14 +217,14 @@ func (e *endpoint) SendRecv(to int, send []byte, from int, recv []byte) error {
 		e.pin(send)
 		e.peers[to].sent++
 		e.add(send, to, C.TAG_PLAIN, 0)
-		sent = e.post(0, 1, 1)
+		sent = e.post(0, 1, 0)
 	}
 	if from != schedule.None {
 		if err := e.receive(from, recv); err != nil {
 			return err
 		}
 	}
-	for wait := (stall{}); !sent && C.poll_all(&e.requests[0], 1, polls) == 0; {
+	for wait := (stall{}); !sent && C.poll_all(&e.requests[0], 1, patience) == 0; {
 		if last := &e.peers[to].latest; last.Ended && last.Received < e.peers[to].sent {
 			return disagreement(e.rank, fmt.Sprint("sends to rank ", to), to, "has returned")
 		}
@@ -244,7 +244,7 @@ func (e *endpoint) SendRecv(to int, send []byte, from int, recv []byte) error {
 
 func (e *endpoint) receive(from int, recv []byte) error {
 	for wait := (stall{}); ; {
-		if found := C.look(e.comm, C.int(from), C.TAG_PLAIN, polls); found.found != 0 {
+		if found := C.look(e.comm, C.int(from), C.TAG_PLAIN, patience); found.found != 0 {
 			if int(found.length) != len(recv) {
 				return collective.WrongLength(from, len(e.takeNew(found)), e.rank, len(recv))
 			}

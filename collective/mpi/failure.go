@@ -56,7 +56,7 @@ type watch struct {
 	ended   int
 	failure error
 	// told has a request for each note that this rank has sent, and notePins holds their text.
-	told     []C.MPI_Request
+	told     []C.request
 	notePins runtime.Pinner
 	hasLeft  bool
 }
@@ -89,12 +89,12 @@ func (e *endpoint) tell(rank int, n note) {
 	}
 	text, _ := json.Marshal(n) // plain data cannot fail
 	e.notePins.Pin(&text[0])
-	e.told = append(e.told, *new(C.MPI_Request))
-	C.post(e.comm, &C.transfer{address(text), C.int(len(text)), C.int(rank), C.TAG_NOTE, 0}, &e.told[len(e.told)-1], 0, 1, 0, 1, 1)
+	e.told = append(e.told, C.request{})
+	C.post(e.comm, &C.transfer{address(text), C.int(len(text)), C.int(rank), C.TAG_NOTE, 0}, &e.told[len(e.told)-1], 0, 1, 0, 1, 0)
 }
 
 func (e *endpoint) notesAreSent() bool {
-	return len(e.told) == 0 || C.poll_all(&e.told[0], C.int(len(e.told)), 1) != 0
+	return len(e.told) == 0 || C.poll_all(&e.told[0], C.int(len(e.told)), 0) != 0
 }
 
 func (e *endpoint) takeNew(found C.envelope) []byte {
@@ -108,7 +108,7 @@ func (e *endpoint) takeNew(found C.envelope) []byte {
 // It keeps what the notes say, and drops the rest.
 func (e *endpoint) readMessages(tag C.int) {
 	for {
-		found := C.look(e.comm, -1, tag, 1)
+		found := C.look(e.comm, -1, tag, 0)
 		if found.found == 0 {
 			return
 		}
@@ -195,7 +195,7 @@ func (e *endpoint) Close(cause error) {
 		}
 	}
 	for done := false; !done; {
-		done = e.ended == e.size-1 && e.notesAreSent() && (len(e.requests) == 0 || C.poll_all(&e.requests[0], C.int(len(e.requests)), 1) != 0)
+		done = e.ended == e.size-1 && e.notesAreSent() && (len(e.requests) == 0 || C.poll_all(&e.requests[0], C.int(len(e.requests)), 0) != 0)
 		e.readMessages(-1)
 	}
 	comm := e.comm

@@ -15,39 +15,61 @@ int64_t largest(MPI_Comm comm, int64_t value) {
 	return value;
 }
 
-int post(MPI_Comm comm, const transfer *transfers, MPI_Request *requests, int started, int n, int first, int end, int polls) {
+_Static_assert(sizeof(MPI_Request) <= sizeof(request), "a request is too small");
+
+static MPI_Request *handle(request *r) { return (MPI_Request *)r; }
+
+typedef struct {
+	double seconds, began;
+	int polls;
+} patience;
+
+// lasts counts a poll that found nothing. It reads the clock only now and then.
+static int lasts(patience *p) {
+	enum { stride = 16 };
+	if (++p->polls % stride != 0)
+		return p->seconds > 0;
+	if (p->polls == stride)
+		p->began = MPI_Wtime();
+	return p->polls == stride || MPI_Wtime() - p->began < p->seconds;
+}
+
+int post(MPI_Comm comm, const transfer *transfers, request *requests, int started, int n, int first, int end, double seconds) {
 	for (int i = started; i < n; i++) {
 		const transfer *t = &transfers[i];
 		if (t->receives)
-			MPI_Irecv((void *)t->data, t->length, MPI_BYTE, t->peer, t->tag, comm, &requests[i]);
+			MPI_Irecv((void *)t->data, t->length, MPI_BYTE, t->peer, t->tag, comm, handle(&requests[i]));
 		else
-			MPI_Isend((void *)t->data, t->length, MPI_BYTE, t->peer, t->tag, comm, &requests[i]);
+			MPI_Isend((void *)t->data, t->length, MPI_BYTE, t->peer, t->tag, comm, handle(&requests[i]));
 	}
-	return poll_all(requests + first, end - first, polls);
+	return poll_all(requests + first, end - first, seconds);
 }
 
-int poll_all(MPI_Request *requests, int n, int polls) {
+int poll_all(request *requests, int n, double seconds) {
+	patience p = {.seconds = seconds};
 	for (int i = 0; i < n;) {
 		int done;
-		MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
+		MPI_Test(handle(&requests[i]), &done, MPI_STATUS_IGNORE);
 		if (done)
 			i++;
-		else if (--polls <= 0)
+		else if (!lasts(&p))
 			return 0;
 	}
 	return 1;
 }
 
-void cancel(MPI_Request *request) {
-	if (*request != MPI_REQUEST_NULL)
-		MPI_Cancel(request);
+void cancel(request *r) {
+	if (*handle(r) != MPI_REQUEST_NULL)
+		MPI_Cancel(handle(r));
 }
 
-envelope look(MPI_Comm comm, int peer, int tag, int polls) {
+envelope look(MPI_Comm comm, int peer, int tag, double seconds) {
 	envelope e = {0};
+	patience p = {.seconds = seconds};
 	MPI_Status status;
-	while (!e.found && polls-- > 0)
+	do
 		MPI_Improbe(peer < 0 ? MPI_ANY_SOURCE : peer, tag < 0 ? MPI_ANY_TAG : tag, comm, &e.found, &e.message, &status);
+	while (!e.found && lasts(&p));
 	if (e.found) {
 		e.peer = status.MPI_SOURCE;
 		e.tag = status.MPI_TAG;

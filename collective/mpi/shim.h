@@ -13,6 +13,12 @@ typedef struct {
 	int length, peer, tag, receives;
 } transfer;
 
+// A request holds an MPI_Request as plain bits. If cgo saw a pointer, it would
+// check a whole list of them at each call.
+typedef struct {
+	uint64_t bits;
+} request;
+
 typedef struct {
 	MPI_Message message;
 	int found, peer, tag, length;
@@ -23,13 +29,13 @@ int max_tag(void);
 int64_t largest(MPI_Comm comm, int64_t value);
 
 // post starts the transfers from started up to n, and then polls those from first up to end.
-int post(MPI_Comm comm, const transfer *transfers, MPI_Request *requests, int started, int n, int first, int end, int polls);
-// poll_all reports whether n requests are done, after testing at most polls times.
-int poll_all(MPI_Request *requests, int n, int polls);
-void cancel(MPI_Request *request);
+int post(MPI_Comm comm, const transfer *transfers, request *requests, int started, int n, int first, int end, double seconds);
+// poll_all reports whether n requests are done, after polling for about that many seconds.
+int poll_all(request *requests, int n, double seconds);
+void cancel(request *r);
 
-// look claims a waiting message, trying at most polls times. A negative peer or tag means any.
-envelope look(MPI_Comm comm, int peer, int tag, int polls);
+// look claims a waiting message, polling for about that many seconds. A negative peer or tag means any.
+envelope look(MPI_Comm comm, int peer, int tag, double seconds);
 // take receives a message that look has claimed.
 void take(envelope e, uintptr_t data);
 
