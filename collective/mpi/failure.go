@@ -194,8 +194,12 @@ func (e *endpoint) Close(cause error) {
 			C.cancel(&e.requests[i])
 		}
 	}
+	// To drop a message any sooner would let its sender think it delivered.
+	for e.ended < e.size-1 {
+		e.readMessages(C.TAG_NOTE)
+	}
 	for done := false; !done; {
-		done = e.ended == e.size-1 && e.notesAreSent() && (len(e.requests) == 0 || C.poll_all(&e.requests[0], C.int(len(e.requests)), 0) != 0)
+		done = e.notesAreSent() && (len(e.requests) == 0 || C.poll_all(&e.requests[0], C.int(len(e.requests)), 0) != 0)
 		e.readMessages(-1)
 	}
 	comm := e.comm
