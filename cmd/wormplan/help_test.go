@@ -47,7 +47,7 @@ func TestCommandsThatSearchShareTheirFlags(t *testing.T) {
 	for _, name := range []string{"search", "repair", "faults", "compare", "tune", "rewrite"} {
 		cmd := root.Commands()[slices.IndexFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == name })]
 		assert.NoError(t, cmd.ParseFlags([]string{"--time=1s", "--generations=2", "--seed=3", "--islands=4", "--json"}), name)
-		for bad, want := range map[string]string{"10": "a time with a unit", "0s": "above zero", "-1s": "above zero"} {
+		for bad, want := range map[string]string{"10": "a time with a unit", "0s": "above zero", "-1s": "negative"} {
 			assert.ErrorContains(t, cmd.Flags().Set("time", bad), want, name)
 		}
 	}

@@ -36,6 +36,11 @@ func addOutputFlags(cmd *cobra.Command) *outputFlags {
 	flags.StringVar(&f.options.Package, "package", "", "the package `name` of generated Go")
 	flags.StringVar(&f.options.Symbol, "name", "", "the `name` of the table in generated source")
 	flags.BoolVar(&f.options.InPlace, "in-place", false, "write msccl or rccl XML for calls whose input and output share a buffer")
+	var formats []string
+	for _, format := range export.Formats() {
+		formats = append(formats, cobra.CompletionWithDesc(format.Name, format.Summary))
+	}
+	completeFlag(cmd, "to", formats...)
 	return f
 }
 

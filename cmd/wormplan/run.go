@@ -22,7 +22,7 @@ func newRunCommand() *cobra.Command {
 		Long: "Run checks a plan, carries it out with a goroutine or an MPI process for each rank,\n" +
 			"and compares every element of every rank's result with a serial computation.",
 		Example: `  wormplan run plan.json
-  wormplan run plan.json --size 1MiB --free-running
+  wormplan run plan.json --size 16KiB --free-running
   mpirun -n 16 wormplan run plan.json --transport mpi`,
 		Args: exactArgs("PLAN.json"),
 	}

@@ -46,6 +46,8 @@ func duration(d *time.Duration, least time.Duration) *checkedValue {
 	return &checkedValue{d.String(), func(text string) (err error) {
 		if *d, err = time.ParseDuration(text); err != nil {
 			return errors.New("it must be a time with a unit, such as 500ms, 10s or 2m")
+		} else if *d < 0 {
+			return errors.New("it cannot be negative")
 		} else if *d < least {
 			return errors.New("it must be above zero")
 		}

@@ -27,7 +27,7 @@ func newSimulateCommand() *cobra.Command {
 In lock step a plan never blocks; --free-running shows what losing the barriers costs.
 A deadlock, or a plan with a conflict, is simulated and reported, and ends with exit code 1.`,
 		Example: `  wormplan simulate plan.json --size 4KiB
-  wormplan simulate plan.json --free-running --vcs 1 --buffer 2`,
+  wormplan simulate plan.json --free-running --datelines --buffer 2`,
 		GroupID: groupInspect,
 		Args:    exactArgs("PLAN.json"),
 	}
