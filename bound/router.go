@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wormplan/wormplan/bound/internal/proof"
+	"github.com/wormplan/wormplan/internal/nodeheap"
 	"github.com/wormplan/wormplan/pattern"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
@@ -22,7 +23,7 @@ type router struct {
 	labels   []label
 	best     []int32
 	touched  []int32
-	queue    []uint64 // a heap of cost<<nodeBits | node
+	queue    nodeheap.Heap
 	distance []int32
 	visits   int // the arcs looked at so far
 }
@@ -34,10 +35,7 @@ type label struct {
 	parent        int32
 }
 
-const (
-	nodeBits = 18
-	noLabel  = 0
-)
+const noLabel = 0
 
 func newRouter(c *proof.Checker) *router {
 	return &router{Checker: c, best: make([]int32, c.Net.Nodes), distance: make([]int32, c.Net.Nodes)}
@@ -123,10 +121,9 @@ func (r *router) relays(node int32) bool {
 
 func (r *router) dijkstra() {
 	m := r.Machine
-	r.queue = append(r.queue[:0], uint64(r.start))
+	r.queue.Push(0, r.start)
 	for len(r.queue) > 0 {
-		key := r.pop()
-		node, cost := int32(key&(1<<nodeBits-1)), int(key>>nodeBits)
+		cost, node := r.queue.Pop()
 		if cost > r.cost(node) {
 			continue
 		}
@@ -136,35 +133,10 @@ func (r *router) dijkstra() {
 		for _, arc := range r.arcs(node) {
 			if total := cost + r.hop(arc.Channel); total < r.cost(arc.Node) && r.Usable[arc.Channel] {
 				r.offer(label{total, arc.Node, arc.Channel, r.best[node]})
-				r.push(uint64(total)<<nodeBits | uint64(arc.Node))
+				r.queue.Push(total, arc.Node)
 			}
 		}
 	}
-}
-
-func (r *router) push(key uint64) {
-	q := append(r.queue, key)
-	i := len(q) - 1
-	for ; i > 0 && q[(i-1)/2] > key; i = (i - 1) / 2 {
-		q[i] = q[(i-1)/2]
-	}
-	q[i], r.queue = key, q
-}
-
-func (r *router) pop() uint64 {
-	q, n := r.queue, len(r.queue)-1
-	first, last, i := q[0], q[n], 0
-	for child := 1; child < n; child = 2*i + 1 {
-		if q[child+1] < q[child] {
-			child++
-		}
-		if q[child] >= last {
-			break
-		}
-		q[i], i = q[child], child
-	}
-	q[i], r.queue = last, q[:n]
-	return first
 }
 
 // minimal is a breadth-first search, which meets the nodes in order of distance.

@@ -3,6 +3,7 @@ package genome
 import (
 	"slices"
 
+	"github.com/wormplan/wormplan/internal/nodeheap"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/wormhole"
 )
@@ -48,7 +49,7 @@ type surveyor struct {
 	marks   []mark // by node
 	visited []int32
 	order   []int64
-	open    nodeHeap
+	open    nodeheap.Heap
 	checker *wormhole.RouteChecker
 }
 
@@ -80,6 +81,9 @@ func (s *surveyor) clearMarks() {
 	s.visited = s.visited[:0]
 }
 
+// pack joins two numbers into one that sorts by the first.
+func pack(high, low int32) int64 { return int64(high)<<32 | int64(low) }
+
 // between lays out the routes of d that are at most slack longer than its shortest.
 //
 // The nodes within that ellipse are sorted by how far along the way they lie,
@@ -91,22 +95,24 @@ func (s *surveyor) between(d delivery, m *metric, slack int32) {
 	limit := fromAnchor[far] + slack
 	s.clearMarks()
 	s.visit(far, 0)
-	s.order, s.open = s.order[:0], append(s.open[:0], entry(0, far))
+	s.order = s.order[:0]
+	s.open.Push(0, far)
 	for len(s.open) > 0 {
-		fromFar, node := s.open.pop()
-		if fromFar > s.marks[node].distance {
+		key, node := s.open.Pop()
+		fromFar := s.marks[node].distance
+		if key > int(fromFar) {
 			continue
 		}
 		along := int64(fromAnchor[node]) << 30 / int64(fromAnchor[node]+fromFar)
 		if s.fromTarget {
 			along = 1<<30 - along
 		}
-		s.order = append(s.order, entry(int32(along), node))
+		s.order = append(s.order, pack(int32(along), node))
 		for _, arc := range s.inward(node) {
 			further := fromFar + m.length[arc.Channel]
 			if further < s.marks[arc.Node].distance && further+fromAnchor[arc.Node] <= limit && node != anchor && s.allows(anchor, arc.Node, node) {
 				s.visit(arc.Node, further)
-				s.open.push(further, arc.Node)
+				s.open.Push(int(further), arc.Node)
 			}
 		}
 	}
@@ -222,7 +228,7 @@ func (s *surveyor) addListed(start, from, to int32, reversed bool) {
 			}
 			channel, _ := s.Net.Find(int(path[hop]), int(path[hop+1]))
 			if i == hops-1 {
-				s.order = append(s.order, entry(at, int32(channel)))
+				s.order = append(s.order, pack(at, int32(channel)))
 				break
 			}
 			s.passages = append(s.passages, passage{at, int32(channel)})

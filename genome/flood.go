@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/wormplan/wormplan/internal/nodeheap"
 )
 
 // A flooder builds a plan for a task that spreads, step by step. Each receiver
@@ -122,23 +124,23 @@ func (f *flooder) farthestFirst(ranks []int, root int32, roughly bool) []int {
 		f.work += 20 * len(queue)
 	}
 	cover(root)
-	key := func(i int32) int32 {
+	key := func(i int32) int {
 		node := int32(f.Ranks[ranks[i]])
 		// A well-connected rank passes a message on faster, so it counts as farther.
 		weight := int32(min(len(f.inward(node)), 16)) * 16
 		if roughly {
 			weight += weight * (i % 8) / 16
 		}
-		return -distance[node] * weight
+		return -int(distance[node] * weight)
 	}
-	var open nodeHeap
+	var open nodeheap.Heap
 	for i := range int32(len(ranks)) {
-		open.push(key(i), i)
+		open.Push(key(i), i)
 	}
 	order := make([]int, 0, len(ranks))
 	for len(open) > 0 {
-		if old, i := open.pop(); old != key(i) {
-			open.push(key(i), i)
+		if old, i := open.Pop(); old != key(i) {
+			open.Push(key(i), i)
 		} else {
 			order = append(order, ranks[i])
 			cover(int32(f.Ranks[ranks[i]]))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/wormplan/wormplan/internal/nodeheap"
 	"github.com/wormplan/wormplan/schedule"
 )
 
@@ -38,16 +39,18 @@ func (m *metric) from(anchor int32) []int32 {
 	row.once.Do(func() {
 		distance := slices.Repeat([]int32{unreached}, m.Net.Nodes)
 		distance[anchor] = 0
-		open := nodeHeap{entry(0, anchor)}
+		var open nodeheap.Heap
+		open.Push(0, anchor)
 		for len(open) > 0 {
-			d, node := open.pop()
-			if d > distance[node] {
+			key, node := open.Pop()
+			d := distance[node]
+			if key > int(d) {
 				continue
 			}
 			for _, arc := range m.outward(node) {
 				if further := d + m.length[arc.Channel]; further < distance[arc.Node] && m.allows(anchor, node, arc.Node) {
 					distance[arc.Node] = further
-					open.push(further, arc.Node)
+					open.Push(int(further), arc.Node)
 				}
 			}
 		}
@@ -94,32 +97,4 @@ func (t *Task) inDimensionOrder(anchor, inner, outer int) bool {
 		return apart(far) > apart(near) && outer%stride == anchor%stride
 	}
 	return false
-}
-
-// A nodeHeap yields the node with the least key. Unlike container/heap it does not allocate.
-type nodeHeap []int64
-
-func entry(key, node int32) int64 { return int64(key)<<32 | int64(node) }
-
-func (h *nodeHeap) push(key, node int32) {
-	*h = append(*h, entry(key, node))
-	for a, i := *h, len(*h)-1; i > 0 && a[i] < a[(i-1)/2]; i = (i - 1) / 2 {
-		a[i], a[(i-1)/2] = a[(i-1)/2], a[i]
-	}
-}
-
-func (h *nodeHeap) pop() (key, node int32) {
-	a, last := *h, len(*h)-1
-	top := a[0]
-	a[0], *h = a[last], a[:last]
-	for i, child := 0, 1; child < last; i, child = child, 2*child+1 {
-		if child+1 < last && a[child+1] < a[child] {
-			child++
-		}
-		if a[i] <= a[child] {
-			break
-		}
-		a[i], a[child] = a[child], a[i]
-	}
-	return int32(top >> 32), int32(top)
 }

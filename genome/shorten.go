@@ -2,12 +2,14 @@ package genome
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wormplan/wormplan/fitness"
 )
 
 // Shorten returns a valid chromosome with no more steps and as few hops as about
-// work units find: each delivery in turn takes a shorter route if one is free.
+// work units find. It first tries to do without detours altogether. Failing
+// that, each delivery in turn takes a shorter route if one is free.
 // The guide should be one without prices.
 func (w *Worker) Shorten(ctx context.Context, c *Chromosome, guide *Guide, work int) *Chromosome {
 	const forbidden = 4000
@@ -21,6 +23,11 @@ func (w *Worker) Shorten(ctx context.Context, c *Chromosome, guide *Guide, work 
 	if len(long) == 0 || c.Overhead() > work {
 		return c
 	}
+	if !c.Fold.Spreads() {
+		if straight := w.straighten(ctx, c, guide, long, work/3); straight.Conflicts == 0 {
+			return straight
+		}
+	}
 	w.load(c.With(Traits{Thrift: 16}), guide, fitness.Weights{Conflict: forbidden}, nil)
 	w.traits = c.Traits
 	for improved := true; improved; {
@@ -33,6 +40,18 @@ func (w *Worker) Shorten(ctx context.Context, c *Chromosome, guide *Guide, work 
 		}
 	}
 	return w.store()
+}
+
+// straighten places the long genes anew, by moves that know only the shortest routes.
+func (w *Worker) straighten(ctx context.Context, c *Chromosome, guide *Guide, long []int32, work int) *Chromosome {
+	c = c.With(c.Fold.firstTraits())
+	c.genes, c.history = slices.Clone(c.genes), nil
+	for _, g := range long {
+		c.genes[g].count = 0
+	}
+	w.onlyDirect = true
+	defer func() { w.onlyDirect = false }()
+	return w.Mutate(ctx, c, guide, work)
 }
 
 func (t *Task) fewestHops(d delivery) int {

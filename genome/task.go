@@ -132,7 +132,8 @@ func (t *Task) withRelays(origin int, receivers []int) []int {
 	if t.Switching != schedule.StoreForward || len(receivers) == len(t.Ranks) {
 		return receivers
 	}
-	distance := t.Net.DistancesFrom(t.Ranks[origin])
+	net := t.journeys()
+	distance := net.DistancesFrom(t.Ranks[origin])
 	onTree := make([]bool, t.Net.Nodes)
 	for _, rank := range receivers {
 		onTree[t.Ranks[rank]] = true
@@ -140,7 +141,7 @@ func (t *Task) withRelays(origin int, receivers []int) []int {
 	for _, rank := range receivers {
 		for node := t.Ranks[rank]; distance[node] > 0; {
 			parent := -1
-			for _, arc := range t.Net.In(node) {
+			for _, arc := range net.In(node) {
 				if distance[arc.Node] == distance[node]-1 && (parent < 0 || onTree[arc.Node]) {
 					parent = int(arc.Node)
 				}
@@ -158,6 +159,25 @@ func (t *Task) withRelays(origin int, receivers []int) []int {
 		}
 	}
 	return all
+}
+
+// journeys returns the network along which a message may be passed on: the real
+// one, or one with a channel for each pair of ranks that has a listed route.
+func (t *Task) journeys() *topology.Network {
+	if len(t.Routes) == 0 {
+		return t.Net
+	}
+	listed, checker := schedule.Network{Nodes: t.Net.Nodes}, wormhole.NewRouteChecker(t.Machine)
+	joined := map[schedule.Channel]bool{}
+	for _, path := range t.Routes {
+		if c := (schedule.Channel{From: int(path[0]), To: int(path[len(path)-1]), Capacity: 1}); !joined[c] && checker.Check(path) == nil {
+			listed.Channels, joined[c] = append(listed.Channels, c), true
+		}
+	}
+	if net, err := topology.New(listed); err == nil {
+		return net
+	}
+	return t.Net // too many routes for a network, so hardly any pair lacks one
 }
 
 // Len returns the number of deliveries.

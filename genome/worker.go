@@ -25,9 +25,11 @@ type Worker struct {
 	held   *Chromosome
 	fold   *Fold
 	traits Traits
-	steps  int
-	genes  []liveGene
-	uses   []fitness.Use
+	// onlyDirect keeps moves to the routes with the fewest hops.
+	onlyDirect bool
+	steps      int
+	genes      []liveGene
+	uses       []fitness.Use
 	// Every conflict has at least one of its genes among the suspects.
 	suspects       []int32
 	unplaced, late int
@@ -106,6 +108,8 @@ func (w *Worker) descend(ctx context.Context, until int) {
 
 func (w *Worker) chooseReach() reach {
 	switch dice := int32(w.source.Uint64() & 0xfff); {
+	case w.onlyDirect:
+		return direct
 	case dice >= w.traits.Wide<<4:
 		return narrow
 	case dice >= w.traits.Wide<<3:

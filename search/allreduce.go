@@ -166,8 +166,10 @@ func (r *run) raceForms(forms []*form) error {
 
 // proveToTheEnd gives the prover whatever is left when the search has nothing more to try.
 func (r *run) proveToTheEnd() {
-	for ; !r.over() && !r.prover.Done(); r.generations++ {
+	for !r.over() && !r.prover.Done() {
 		r.prover.Improve(r.ctx, fullSlice)
+		r.generations++
+		r.report(0)
 	}
 }
 

@@ -84,7 +84,8 @@ func (o *organism) descend(work int) {
 	w := isle.worker()
 	for until := w.Work + work; w.Work < until && isle.ctx.Err() == nil && o.aimBelow(isle.shortest().Steps()); {
 		before := w.Work
-		o.note(w.Mutate(isle.ctx, o.Chromosome, isle.guide, until-w.Work), w.Work-before)
+		mutant := w.Mutate(isle.ctx, o.Chromosome, isle.guide, until-before)
+		o.note(mutant, w.Work-before)
 		if o.Conflicts == 0 {
 			isle.found, o.succeeded = o.Chromosome, true
 		}

@@ -133,7 +133,7 @@ func (r *run) offerProgram(program iter.Seq[[]genome.Send], work int) int {
 		} else if slices.ContainsFunc(routed, func(group schedule.Step) bool { return !s.Advance(int32(chunk), group) }) {
 			return s.Work()
 		}
-		// Out of time and without a plan, it repeats what it has for the other chunks.
+		// Out of time, it repeats what it has for the other chunks.
 		if done := chunk + 1; r.ctx.Err() != nil && (chunks+done-1)/done*len(s.Steps())*r.problem.Machine.Resources() <= wormhole.MaxCells {
 			r.offer(repeated(s.Steps(), done, chunks))
 			return s.Work()

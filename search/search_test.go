@@ -11,17 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wormplan/wormplan/bound"
+	"github.com/wormplan/wormplan/internal/problemtest"
 	"github.com/wormplan/wormplan/internal/randomproblem"
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/search"
 )
-
-func mustBuild(t testing.TB, request problem.Request) *problem.Problem {
-	p, err := request.Build()
-	require.NoError(t, err)
-	return p
-}
 
 func mustRun(t testing.TB, p *problem.Problem, options search.Options) *schedule.Plan {
 	plan, err := search.Run(t.Context(), p, options)
@@ -44,7 +39,7 @@ func TestPublishedOptimaAreFoundAgain(t *testing.T) {
 		{"hypercube:6", "alltoall", "", 32},
 	} {
 		t.Run(c.network+" "+c.collective, func(t *testing.T) {
-			p := mustBuild(t, problem.Request{Network: c.network, Collective: c.collective, Routing: c.routing})
+			p := problemtest.Build(t, problem.Request{Network: c.network, Collective: c.collective, Routing: c.routing})
 			plan := mustRun(t, p, search.Options{Islands: 2, Generations: 500, WithoutClassics: true})
 			require.Len(t, plan.Steps, c.steps)
 			require.True(t, plan.Optimal())
@@ -77,7 +72,7 @@ func TestARunRepeatsOnAnyNumberOfCores(t *testing.T) {
 	} {
 		write := func(cores int, seed int64) string {
 			runtime.GOMAXPROCS(cores)
-			plan := mustRun(t, mustBuild(t, request), search.Options{Seed: seed, Islands: 3, Generations: 30})
+			plan := mustRun(t, problemtest.Build(t, request), search.Options{Seed: seed, Islands: 3, Generations: 30})
 			plan.Search.Seed = 0
 			var file bytes.Buffer
 			require.NoError(t, plan.Write(&file))
@@ -97,7 +92,7 @@ func TestACancelledRunStillHasAPlan(t *testing.T) {
 		if kind == schedule.Traffic {
 			request.Permutation = "shift"
 		}
-		p := mustBuild(t, request)
+		p := problemtest.Build(t, request)
 		plan, err := search.Run(ctx, p, search.Options{})
 		require.NoError(t, err, kind)
 		require.NoError(t, p.Check(plan.Steps))
@@ -105,21 +100,21 @@ func TestACancelledRunStillHasAPlan(t *testing.T) {
 }
 
 func TestGoingOnFromAPlanNeverLosesGround(t *testing.T) {
-	p := mustBuild(t, problem.Request{Network: "mesh:6x6", Collective: "alltoall"})
+	p := problemtest.Build(t, problem.Request{Network: "mesh:6x6", Collective: "alltoall"})
 	rough := mustRun(t, p, search.Options{Islands: 1, Steps: 1000})
 	require.False(t, rough.Optimal())
 	best := mustRun(t, p, search.Options{Islands: 1, Generations: 500, From: rough})
 	require.Len(t, best.Steps, 54)
 	require.Len(t, mustRun(t, p, search.Options{Islands: 1, Generations: 1, From: best}).Steps, 54)
 
-	_, err := search.Run(t.Context(), mustBuild(t, problem.Request{Network: "mesh:4x4", Collective: "alltoall"}), search.Options{From: best})
+	_, err := search.Run(t.Context(), problemtest.Build(t, problem.Request{Network: "mesh:4x4", Collective: "alltoall"}), search.Options{From: best})
 	require.ErrorContains(t, err, "does not solve this problem")
 }
 
 // BenchmarkIslands reports how the moves a second grow with the cores, on a
 // problem that has no symmetry and is not solved in the time.
 func BenchmarkIslands(b *testing.B) {
-	p := mustBuild(b, problem.Request{Network: "torus:10x10", Collective: "alltoall", FailLinks: []string{"0:1", "34:44", "57:58"}})
+	p := problemtest.Build(b, problem.Request{Network: "torus:10x10", Collective: "alltoall", FailLinks: []string{"0:1", "34:44", "57:58"}})
 	for _, islands := range []int{1, 2} {
 		b.Run(fmt.Sprint(islands), func(b *testing.B) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(islands))
@@ -130,4 +125,12 @@ func BenchmarkIslands(b *testing.B) {
 			b.ReportMetric(float64(last.Moves)/last.Elapsed.Seconds(), "moves/s")
 		})
 	}
+}
+
+func TestAMulticastIsRelayedAlongListedRoutes(t *testing.T) {
+	spec := problemtest.Build(t, problem.Request{Network: "ring:4", Collective: "broadcast", Receivers: []string{"2"}, Switching: schedule.StoreForward}).Spec()
+	spec.Model.Routes = [][]int32{{0, 3}, {3, 2}}
+	p, err := problem.New(spec)
+	require.NoError(t, err)
+	require.Len(t, mustRun(t, p, search.Options{Generations: 1}).Steps, 2)
 }

@@ -40,12 +40,12 @@ func TestAShortMessageCrossesASlowLinkOnce(t *testing.T) {
 	machine.Classes = []cost.Class{{Name: "wan", Between: []string{"0-7", "8-15"}, Hop: delay, Byte: 0.01}}
 	for _, request := range []problem.Request{
 		{Network: "mesh:16", Collective: "broadcast", Root: "2"},
-		{Network: "mesh:4x4", Collective: "reduce", Root: "13", Routing: "dor"},
+		{Network: "mesh:16", Collective: "reduce", Root: "13", Routing: "dor"},
 		{Network: "ring:16", Collective: "allreduce", Ports: 1},
 	} {
 		r := run(t, t.Context(), request, machine, 1, 2)
 		require.InDelta(t, delay, r.Pick(8).Time(machine, 8), 20, request.Collective)
-		require.Greater(t, r.Plain().Time(machine, 8), 2.0*delay, "the shortest plan crosses more often")
+		require.Greater(t, r.Plain().Time(machine, 8), 2.0*delay, "the shortest %s crosses more often", request.Collective)
 		_, err := r.Set()
 		require.NoError(t, err)
 	}

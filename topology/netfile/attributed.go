@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/topology"
 )
 
@@ -96,7 +97,7 @@ func (g *graph) multiplesIfKnown(speeds []float64, unknown int, unit string) []i
 		return g.multiples(speeds, unit)
 	}
 	if unknown < len(speeds) {
-		g.note("ignored the speeds, since they are unknown for %s", count(unknown, "link"))
+		g.note("ignored the speeds, since they are unknown for %s", units.Count(unknown, "link"))
 	}
 	return slices.Repeat([]int{1}, len(speeds))
 }

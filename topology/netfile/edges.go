@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/topology"
 )
 
@@ -167,6 +168,6 @@ func (g *graph) pairDirections(stated bool) {
 		links[ends], links[back] = capacity, capacity
 	}
 	if g.capacity = links; unequal > 0 {
-		g.note("took the smaller capacity for %s listed with another one each way: --directed keeps both", count(unequal, "link"))
+		g.note("took the smaller capacity for %s listed with another one each way: --directed keeps both", units.Count(unequal, "link"))
 	}
 }

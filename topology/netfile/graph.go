@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
 )
@@ -94,7 +95,7 @@ func (g *graph) network(name string) (*topology.Network, error) {
 		return nil, err
 	}
 	if g.loops > 0 {
-		g.note("dropped %s from a node to itself", count(g.loops, "link"))
+		g.note("dropped %s from a node to itself", units.Count(g.loops, "link"))
 	}
 	d := schedule.Network{Name: name, Nodes: len(g.names), Grid: g.grid, Limits: g.limits}
 	number, own := make([]int, d.Nodes), true

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wormplan/wormplan/internal/units"
 )
 
 var (
@@ -77,7 +79,7 @@ func (g *graph) addCables(cables []ibCable) error {
 	listed := len(cables)
 	cables = slices.DeleteFunc(cables, func(c ibCable) bool { return c.from.id == c.to.id })
 	g.loops = listed - len(cables)
-	g.note("found %s", count(listed, "cable"))
+	g.note("found %s", units.Count(listed, "cable"))
 	speeds, unknown := make([]float64, len(cables)), 0
 	for i, c := range cables {
 		if _, known := g.numbers[c.to.id]; !known {
@@ -104,7 +106,7 @@ func (g *graph) noteForwardingAdapters() {
 		neighbours[node] = 0
 	}
 	if adapters := len(slices.DeleteFunc(neighbours, func(n int) bool { return n < 2 })); adapters > 0 {
-		g.note("%s on two switches: to keep routes from passing through, pass --switching store-forward or --routes", count(adapters, "adapter"))
+		g.note("%s on two switches: to keep routes from passing through, pass --switching store-forward or --routes", units.Count(adapters, "adapter"))
 	}
 }
 

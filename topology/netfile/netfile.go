@@ -174,11 +174,3 @@ func inFile(path string, err error) error {
 	}
 	return fmt.Errorf("%s: %w", displayName(path), err)
 }
-
-// count writes a number with its noun, as in "1 link" and "2 links".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

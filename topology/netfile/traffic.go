@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wormplan/wormplan/internal/units"
 	"github.com/wormplan/wormplan/schedule"
 	"github.com/wormplan/wormplan/topology"
 )
@@ -89,7 +90,7 @@ func parseTraffic(text string, ranks int, quantum float64, sides []int) (*Traffi
 		traffic.Demands = append(traffic.Demands, schedule.Demand{Src: src, Dst: dst, Count: messages})
 	}
 	if toSelf > 0 {
-		traffic.Notes = append(traffic.Notes, fmt.Sprintf("dropped %s from a rank to itself", count(toSelf, "flow")))
+		traffic.Notes = append(traffic.Notes, fmt.Sprintf("dropped %s from a rank to itself", units.Count(toSelf, "flow")))
 	}
 	if rounding.asked > 0 {
 		traffic.Notes = append(traffic.Notes, rounding.String())
@@ -105,7 +106,7 @@ func checkDeclared(first row, rows []row, ranks int) error {
 	case err != nil || len(rows) == 0:
 		return err
 	case len(rows[0].fields) == 2 && declared != len(rows):
-		return errorAt(first.line, "the file announces %s but lists %d", count(declared, "request"), len(rows))
+		return errorAt(first.line, "the file announces %s but lists %d", units.Count(declared, "request"), len(rows))
 	case len(rows[0].fields) > 2 && declared > ranks:
 		return errorAt(first.line, "the graph has %d tasks, but there are only %d ranks", declared, ranks)
 	}
@@ -144,7 +145,7 @@ func (r *rounding) messages(line int, text string) (int, error) {
 func (r *rounding) String() string {
 	reserved := float64(r.given) * r.quantum
 	return fmt.Sprintf("at a quantum of %g, a total bandwidth of %.10g becomes %s; rounding up %s reserves %.1f%% more",
-		r.quantum, r.asked, count(r.given, "message"), count(r.raised, "flow"), max(0, 100*(reserved/r.asked-1)))
+		r.quantum, r.asked, units.Count(r.given, "message"), units.Count(r.raised, "flow"), max(0, 100*(reserved/r.asked-1)))
 }
 
 // ReadRoutes reads a fabric's own routes: a path of node names a line.
