@@ -105,7 +105,7 @@ func (e *endpoint) forget() { e.transfers, e.requests = e.transfers[:0], e.reque
 // pass 1, 2, 4, ... ranks along. A rank that has passed every round knows that all
 // ranks have come, with signatures equal to its own.
 //
-// The step's receives start while the first signatures travel. Nothing can arrive
+// The step's receives start while the last signatures travel. Nothing can arrive
 // for them before some rank has passed the meeting.
 func (e *endpoint) meet(s collective.Signature, receives []collective.Transfer) error {
 	e.meetings++
@@ -115,10 +115,13 @@ func (e *endpoint) meet(s collective.Signature, receives []collective.Transfer) 
 	}
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(e.signatures)), unsafe.Sizeof(*e.signatures))
 	for distance := 1; distance < e.size; distance *= 2 {
-		first, from := len(e.transfers), (e.rank+e.size-distance)%e.size
-		e.add(bytes[:len(bytes)/2], (e.rank+distance)%e.size, C.TAG_MEETING, 0)
+		first, to, from := len(e.transfers), (e.rank+distance)%e.size, (e.rank+e.size-distance)%e.size
+		if e.size&(e.size-1) == 0 { // ranks can swap in pairs, which leave a round together
+			to, from = e.rank^distance, e.rank^distance
+		}
+		e.add(bytes[:len(bytes)/2], to, C.TAG_MEETING, 0)
 		e.add(bytes[len(bytes)/2:], from, C.TAG_MEETING, 1)
-		if distance == 1 {
+		if 2*distance >= e.size {
 			e.addReceives(receives)
 		}
 		if err := e.complete(first, first+2); err != nil {

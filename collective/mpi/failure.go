@@ -202,6 +202,7 @@ func (e *endpoint) Close(cause error) {
 		done = e.notesAreSent() && (len(e.requests) == 0 || C.poll_all(&e.requests[0], C.int(len(e.requests)), 0) != 0)
 		e.readMessages(-1)
 	}
+	e.turns.end()
 	comm := e.comm
 	C.MPI_Comm_free(&comm)
 	for _, pins := range []*runtime.Pinner{&e.pins, &e.landingPin, &e.notePins, &e.signaturePin} {

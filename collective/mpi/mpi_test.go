@@ -19,7 +19,7 @@ import (
 // TestUnderMpirun starts this test binary again, as a job that runs TestAsRank.
 func TestUnderMpirun(t *testing.T) {
 	mpirun.Require(t, "mpirun")
-	for _, ranks := range []int{2, 3} {
+	for _, ranks := range []int{2, 3, 4} {
 		t.Run(fmt.Sprint(ranks, " ranks"), func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 			defer cancel()

@@ -24,9 +24,20 @@ func spareProcessor() (restore func()) {
 // turns avoids the second case: the goroutine has not been rescheduled for 10 ms.
 type turns struct{ began time.Time }
 
+// yield keeps the rank on one thread, since a new one may land on a busier core.
 func (t *turns) yield() {
-	if time.Since(t.began) > 4*time.Millisecond {
-		runtime.Gosched()
-		t.began = time.Now()
+	if time.Since(t.began) < 8*time.Millisecond {
+		return
+	}
+	if t.began.IsZero() {
+		runtime.LockOSThread()
+	}
+	runtime.Gosched()
+	t.began = time.Now()
+}
+
+func (t *turns) end() {
+	if !t.began.IsZero() {
+		runtime.UnlockOSThread()
 	}
 }
