@@ -187,8 +187,9 @@ func blocks(operation string, ranks int, isRoot bool) (send, recv int) {
 
 func (b *benchmark) buffersFor(rank int, operation string, root, length int) (send, recv []float64) {
 	sendBlocks, recvBlocks := blocks(operation, b.Ranks, rank == root)
-	// The gap keeps the two buffers off each other's cache lines.
-	recvStart := (sendBlocks*length + 15) &^ 7
+	// Both buffers start a page, as in the exported C: a copy's speed depends on their offsets.
+	const page = 4096 / elementSize
+	recvStart := (sendBlocks*length + page - 1) / page * page
 	if need := recvStart + recvBlocks*length; need > len(b.buffers[rank]) {
 		b.buffers[rank] = make([]float64, max(need, 8<<10))
 	}
