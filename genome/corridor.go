@@ -51,6 +51,7 @@ type surveyor struct {
 	order   []int64
 	open    nodeheap.Heap
 	checker *wormhole.RouteChecker
+	relayer *relayer
 }
 
 type mark struct {
@@ -171,6 +172,15 @@ func (s *surveyor) around(anchor int32, size int, detour bool) {
 			}
 			here.stop[layer] = s.close(node, s.IsRank(int(node)))
 		}
+	}
+}
+
+// along lays out a single journey from a node.
+func (s *surveyor) along(from int32, channels []int32) {
+	s.start(from)
+	for i, channel := range channels {
+		s.passages = append(s.passages, passage{int32(i), channel})
+		s.close(int32(s.Net.Channels[channel].To), i == len(channels)-1)
 	}
 }
 

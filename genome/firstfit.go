@@ -63,7 +63,9 @@ func (f *fitter) longestFirst(rng *rand.Rand) (order []int32, hops int, err erro
 	for i, d := range f.deliveries {
 		anchor, far := f.ends(d)
 		length := int(f.unit.from(anchor)[far])
-		if length == unreached {
+		if length == unreached && f.rulesMayCut() {
+			length = len(f.roundabout(d))
+		} else if length == unreached {
 			return nil, 0, f.noRoute(d.from, d.to)
 		}
 		for len(byLength) <= length {
@@ -106,7 +108,8 @@ func (f *fitter) route(d delivery) []int32 {
 		return f.channels
 	}
 	anchor, at := f.ends(d)
-	for distance := f.unit.from(anchor); at != anchor; lightest = math.MaxInt64 {
+	distance := f.unit.from(anchor)
+	for ; at != anchor && distance[at] != unreached; lightest = math.MaxInt64 {
 		var best passage
 		for _, arc := range f.inward(at) {
 			if distance[arc.Node] == distance[at]-1 && f.allows(anchor, arc.Node, at) && lighter(arc.Channel) {
@@ -118,24 +121,41 @@ func (f *fitter) route(d delivery) []int32 {
 	if !f.fromTarget {
 		slices.Reverse(f.channels)
 	}
+	if f.rulesMayCut() && (at != anchor || !f.withinHops(f.channels)) {
+		return f.roundabout(d)
+	}
 	return f.channels
+}
+
+// firstLeg returns the hops of a journey's first transfer.
+func (t *Task) firstLeg(channels []int32) int {
+	if t.Switching != schedule.StoreForward {
+		return len(channels)
+	}
+	return 1 + slices.IndexFunc(channels, func(channel int32) bool { return t.IsRank(t.Net.Channels[channel].To) })
+}
+
+// withinHops reports whether each transfer of a journey keeps to the limit on hops.
+func (t *Task) withinHops(channels []int32) bool {
+	for t.MaxHops > 0 && len(channels) > 0 {
+		hops := t.firstLeg(channels)
+		if hops > t.MaxHops {
+			return false
+		}
+		channels = channels[hops:]
+	}
+	return true
 }
 
 func (f *fitter) fit(c *Chromosome, i int32) error {
 	d, g := f.deliveries[i], &c.genes[i]
 	channels := f.route(d)
-	if len(channels) == 0 {
+	if len(channels) == 0 || !f.withinHops(channels) {
 		return f.noRoute(d.from, d.to)
 	}
 	g.first = int32(len(c.uses))
 	for earliest := 0; len(channels) > 0; {
-		hops := len(channels)
-		if f.Switching == schedule.StoreForward {
-			hops = 1 + slices.IndexFunc(channels, func(channel int32) bool { return f.IsRank(f.Net.Channels[channel].To) })
-		}
-		if f.MaxHops > 0 && hops > f.MaxHops {
-			return f.noRoute(d.from, d.to)
-		}
+		hops := f.firstLeg(channels)
 		first := len(c.uses)
 		c.uses = f.appendUses(c.uses, channels[:hops], 0)
 		step, ok := f.claim(c.uses[first:], earliest)

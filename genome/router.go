@@ -68,7 +68,11 @@ func (r *router) routes(d delivery, how reach) *fitness.Graph {
 		return g
 	}
 	r.survey(d, how)
-	r.work += 500 + 40*len(r.visited) + 60*r.compile().Size()
+	if len(r.compile().Ends) == 0 && how == direct && !r.Spreads() && r.rulesMayCut() {
+		r.along(d.from, r.roundabout(d))
+		r.compile()
+	}
+	r.work += 500 + 40*len(r.visited) + 60*r.graph.Size()
 	return r.cache.Keep(key, &r.graph)
 }
 

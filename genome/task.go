@@ -126,60 +126,6 @@ func NewSpread(m *wormhole.Machine, sources []Source, receivers []int, backward 
 	return t, nil
 }
 
-// withRelays adds to the receivers of a store-and-forward multicast the ranks
-// that must pass the message on: those on a tree of shortest paths from origin.
-func (t *Task) withRelays(origin int, receivers []int) []int {
-	if t.Switching != schedule.StoreForward || len(receivers) == len(t.Ranks) {
-		return receivers
-	}
-	net := t.journeys()
-	distance := net.DistancesFrom(t.Ranks[origin])
-	onTree := make([]bool, t.Net.Nodes)
-	for _, rank := range receivers {
-		onTree[t.Ranks[rank]] = true
-	}
-	for _, rank := range receivers {
-		for node := t.Ranks[rank]; distance[node] > 0; {
-			parent := -1
-			for _, arc := range net.In(node) {
-				if distance[arc.Node] == distance[node]-1 && (parent < 0 || onTree[arc.Node]) {
-					parent = int(arc.Node)
-				}
-			}
-			if onTree[parent] {
-				break
-			}
-			node, onTree[parent] = parent, true
-		}
-	}
-	var all []int
-	for rank, node := range t.Ranks {
-		if onTree[node] {
-			all = append(all, rank)
-		}
-	}
-	return all
-}
-
-// journeys returns the network along which a message may be passed on: the real
-// one, or one with a channel for each pair of ranks that has a listed route.
-func (t *Task) journeys() *topology.Network {
-	if len(t.Routes) == 0 {
-		return t.Net
-	}
-	listed, checker := schedule.Network{Nodes: t.Net.Nodes}, wormhole.NewRouteChecker(t.Machine)
-	joined := map[schedule.Channel]bool{}
-	for _, path := range t.Routes {
-		if c := (schedule.Channel{From: int(path[0]), To: int(path[len(path)-1]), Capacity: 1}); !joined[c] && checker.Check(path) == nil {
-			listed.Channels, joined[c] = append(listed.Channels, c), true
-		}
-	}
-	if net, err := topology.New(listed); err == nil {
-		return net
-	}
-	return t.Net // too many routes for a network, so hardly any pair lacks one
-}
-
 // Len returns the number of deliveries.
 func (t *Task) Len() int { return len(t.deliveries) }
 

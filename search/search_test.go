@@ -126,11 +126,3 @@ func BenchmarkIslands(b *testing.B) {
 		})
 	}
 }
-
-func TestAMulticastIsRelayedAlongListedRoutes(t *testing.T) {
-	spec := problemtest.Build(t, problem.Request{Network: "ring:4", Collective: "broadcast", Receivers: []string{"2"}, Switching: schedule.StoreForward}).Spec()
-	spec.Model.Routes = [][]int32{{0, 3}, {3, 2}}
-	p, err := problem.New(spec)
-	require.NoError(t, err)
-	require.Len(t, mustRun(t, p, search.Options{Generations: 1}).Steps, 2)
-}
