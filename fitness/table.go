@@ -42,8 +42,8 @@ type Weights struct {
 	Conflict int32
 	// Bump is the history that one conflict adds.
 	Bump int32
-	// Avoid is the part of its history, in 256ths, that a cell costs even when it is free.
-	Avoid int32
+	// A cell always costs its history. Grudge is how much of it, in 256ths, each overuse costs again.
+	Grudge int32
 }
 
 const (
@@ -75,7 +75,7 @@ func resize[T any](items []T, n int) []T { return slices.Grow(items[:0], n)[:n] 
 
 func (t *Table) reprice(c *cell, row, step int) {
 	over := min(max(0, 1-c.free), 1<<10)
-	cost := uint16(min(t.price[row]+c.history*t.Avoid>>8+over*(t.Conflict+c.history)+min(over, 1)*c.toll, maxCellCost))
+	cost := uint16(min(t.price[row]+c.history+over*(t.Conflict+c.history*t.Grudge>>8)+min(over, 1)*c.toll, maxCellCost))
 	for ; step < t.filled; step += t.steps {
 		t.costs[row*t.stride+step] = cost
 	}
@@ -157,12 +157,17 @@ func (t *Table) Remember(row, step int) {
 	t.reprice(c, row, step)
 }
 
-// Forget shrinks every history by an eighth.
+// Forget shrinks every history. That of a cell with room shrinks fastest, since it
+// only keeps users away from capacity that is going to waste.
 func (t *Table) Forget() {
 	for row := range t.price {
 		for step := range t.steps {
 			c := &t.cells[row*t.steps+step]
-			c.history = c.history * 7 / 8
+			if c.free > 0 {
+				c.history = max(0, c.history-c.history/8-t.Bump/4-1)
+			} else {
+				c.history = max(0, c.history-c.history/16-1)
+			}
 			t.reprice(c, row, step)
 		}
 	}

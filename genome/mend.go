@@ -13,7 +13,7 @@ import (
 // Conflicts cost more than usual, so a long way round is taken before another
 // delivery is moved.
 func (w *Worker) Mend(ctx context.Context, c *Chromosome, guide *Guide) *Chromosome {
-	w.load(c.With(Traits{Thrift: 16, Memory: 256, Wide: 128}), guide, fitness.Weights{Conflict: 200, Bump: 60, Avoid: 77}, nil)
+	w.load(c.With(Traits{Thrift: 16, Memory: 256, Wide: 128}), guide, fitness.Weights{Conflict: 200, Bump: 18, Grudge: 850}, nil)
 	allowed := max(len(c.genes)/5, 2*w.unplaced, 8)
 	for round := 0; round < 400 && w.conflicts() > 0 && ctx.Err() == nil && w.changedFrom(c) <= allowed; round++ {
 		w.descend(ctx, w.Work+100*len(c.genes))

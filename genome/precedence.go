@@ -52,7 +52,7 @@ func (w *Worker) makeLate(g int32, learn bool) {
 	w.setLate(g, true)
 	w.suspect(g)
 	if learn {
-		w.genes[g].lateCost = min(w.genes[g].lateCost+w.table.Bump, maxLateCost)
+		w.genes[g].lateCost = min(w.genes[g].lateCost+w.table.Bump+w.table.Bump*w.table.Grudge>>8, maxLateCost)
 		w.bumps++
 	}
 }

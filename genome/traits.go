@@ -1,6 +1,11 @@
 package genome
 
-import "math/rand/v2"
+import (
+	"math/big"
+	"math/rand/v2"
+
+	"github.com/wormplan/wormplan/schedule"
+)
 
 // Traits are the heritable settings of the local search. Which are best depends
 // on the problem and on how near the end the search is, so they evolve too.
@@ -12,17 +17,35 @@ type Traits struct {
 	Thrift int32
 	// Memory is how many conflicts, in 64ths for each cell, pass before histories fade.
 	Memory int32
-	// Avoid is the part of its history, in 256ths, that a free cell costs.
-	Avoid int32
+	// Clash is the cost of a conflict, and Grudge how much of a cell's history, in 256ths, adds to it.
+	Clash, Grudge int32
 	// Wide is the share of moves, in 256ths, that look beyond the narrow corridor.
 	Wide int32
 }
 
 func (t *Task) firstTraits() Traits {
-	if t.Spreads() {
-		return Traits{Heat: 20, Thrift: 4, Memory: 256, Avoid: 77, Wide: 16}
+	switch {
+	case t.Spreads():
+		return Traits{Heat: 64, Thrift: 16, Memory: 256, Clash: 400, Grudge: 850, Wide: 16}
+	case t.Switching == schedule.TDM:
+		return Traits{Heat: 16, Thrift: 512, Memory: 6, Clash: 100, Grudge: 8, Wide: 8}
 	}
-	return Traits{Heat: 24, Thrift: 256, Memory: 20, Avoid: 128, Wide: 8}
+	// With little grudge, a history is a price that every user of the cell pays,
+	// so the deliveries that have another way give theirs up.
+	return Traits{Heat: 32, Thrift: 512, Memory: 14, Clash: 16, Grudge: 8, Wide: 8}
+}
+
+// Handicap returns a measure by which searches with different traits can be
+// ranked on their conflicts; less is better.
+//
+// Cooling always cuts conflicts at once, even when it ends all further progress.
+// So they count in proportion to temperature^-0.4: half the heat must save a quarter
+// of them. Temperature is the history that builds up, against the cost of a conflict.
+func (t Traits) Handicap(conflicts int) *big.Rat {
+	conflictCost := int64(t.Clash + t.Thrift*5/8) // with the toll of an average route
+	fifthPower := new(big.Int).Exp(big.NewInt(int64(conflicts)), big.NewInt(5), nil)
+	overSquare := big.NewRat(conflictCost*conflictCost, int64(t.Heat*t.Heat*t.Memory))
+	return overSquare.Mul(overSquare, new(big.Rat).SetInt(fifthPower))
 }
 
 const leastHeat = 2
@@ -40,7 +63,7 @@ func (t Traits) Vary(rng *rand.Rand) Traits {
 		least, most int32
 	}{
 		{&t.Heat, leastHeat, 256}, {&t.Heat, leastHeat, 256}, {&t.Heat, leastHeat, 256},
-		{&t.Thrift, 2, 1024}, {&t.Memory, 4, 1024}, {&t.Avoid, 16, 200}, {&t.Wide, 2, 128},
+		{&t.Thrift, 2, 2048}, {&t.Memory, 4, 1024}, {&t.Clash, 8, 1024}, {&t.Grudge, 8, 2048}, {&t.Wide, 2, 128},
 	}
 	trait := choices[rng.IntN(len(choices))]
 	if up := rng.IntN(2) == 0; up && *trait.value < trait.most || *trait.value == trait.least {

@@ -51,8 +51,8 @@ type liveGene struct {
 	firstFed, nextSibling int32
 }
 
-// Costs, in the units of a guide's prices.
-const conflictCost, maxToll = 100, 2000
+// maxToll is in the units of a guide's prices.
+const maxToll = 2000
 
 // NewWorker returns a worker for the chromosomes of a task.
 func NewWorker(t *Task, seed uint64) *Worker {
@@ -67,7 +67,7 @@ func (w *Worker) Rand() *rand.Rand { return w.rng }
 // left, or about work units are spent, or ctx ends.
 func (w *Worker) Mutate(ctx context.Context, c *Chromosome, guide *Guide, work int) *Chromosome {
 	if c != w.held || guide != w.router.guide {
-		w.load(c, guide, fitness.Weights{Conflict: conflictCost, Bump: c.Traits.Heat, Avoid: c.Traits.Avoid}, c.history)
+		w.load(c, guide, fitness.Weights{Conflict: c.Traits.Clash, Bump: c.Traits.Heat, Grudge: c.Traits.Grudge}, c.history)
 	}
 	w.fewest = w.record(unknown)
 	w.descend(ctx, w.Work+work)

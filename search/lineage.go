@@ -11,9 +11,9 @@ import (
 //
 // They hold contests. Each starts as a copy of the champion with a variation of
 // its traits, or as a child of the last contest's two best, and the one with the
-// fewest conflicts in the second half is the next champion. Contests grow longer
-// the longer a length resists, so the traits that win are those that pay off on
-// the time scale that matters: in effect the population finds its own cooling schedule.
+// fewest conflicts in the second half, for its heat, is the next champion. Contests
+// grow longer the longer a length resists, so the traits that win are those that pay
+// off on the time scale that matters: in effect the population finds its own cooling schedule.
 type lineage struct {
 	*evolution
 	members []*organism // the champion first
@@ -126,7 +126,9 @@ func (l *lineage) collect() {
 	if len(ranking) < len(l.members) {
 		l.found(&organism{})
 	} else if l.done >= l.length {
-		slices.SortStableFunc(ranking, func(a, b *organism) int { return cmp.Or(b.Steps()-a.Steps(), a.score-b.score) })
+		slices.SortStableFunc(ranking, func(a, b *organism) int {
+			return cmp.Or(b.Steps()-a.Steps(), a.Traits.Handicap(a.score).Cmp(b.Traits.Handicap(b.score)))
+		})
 		winner, runnerUp := ranking[0].Clone().(*organism), ranking[1].Chromosome
 		l.found(winner)
 		l.runnerUp = runnerUp

@@ -16,7 +16,7 @@ import (
 func run(t *testing.T, ctx context.Context, request problem.Request, machine *cost.Profile, chunks ...int) *Result {
 	p, err := request.Build()
 	require.NoError(t, err)
-	result, err := Run(ctx, p, machine, Options{Chunks: chunks, Search: search.Options{Generations: 2, Islands: 1}})
+	result, err := Run(ctx, p, machine, Options{Chunks: chunks, Search: search.Options{Generations: 12, Islands: 1}})
 	require.NoError(t, err)
 	return result
 }
