@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,7 +25,7 @@ func init() {
 }
 
 // timingRounds is how often the two sides of a comparison take turns.
-const timingRounds = 3
+const timingRounds = 7
 
 // A timing's key is its operation and size.
 type timingKey struct {
@@ -66,7 +67,7 @@ func runtimeSuite(ctx context.Context, env Env, page *Page) error {
 			rounds = timingRounds
 		}
 		for range rounds {
-			each := env.Time / time.Duration(rounds)
+			each := env.Time / time.Duration(min(rounds, 3))
 			overMPI := r.bench(mpirun.Command(ctx, ranks, slices.Concat([]string{r.tool, "bench", "--transport", "mpi"}, plans)...), each)
 			for _, row := range overMPI.Rows {
 				shared.addTheirs(timingKey{row.Operation, row.Bytes}, row.Library.Median)
@@ -97,7 +98,7 @@ func runtimeSuite(ctx context.Context, env Env, page *Page) error {
 	page.Table(summary)
 	page.Text("The library is %s, over shared memory. Where it has more ranks than the %d cores, it is given `mpi_yield_when_idle`. "+
 		"A time is the median over batches of a call's mean time on the slowest rank, with an untimed barrier before each call. "+
-		"Where the measure is a worst ratio, the two sides take turns for %d rounds, and each time is the median of those. "+
+		"Where the measure is a worst ratio, the two sides take turns for %d rounds, and a cell is the round with the median ratio. "+
 		"Open MPI's calls are timed in C. Data is float64, and reductions are sums.", library, runtime.NumCPU(), timingRounds)
 	page.Text("Plans are for the complete network, and ranks keep step. Open MPI picks an algorithm by size; in process, " +
 		"each cell is likewise the fastest of the plain plan and its composed forms. A cell below reads: ratio (our time / their time, in µs).")
@@ -200,10 +201,16 @@ func (t *timingRatio) addTheirs(key timingKey, time float64) {
 	t.their[key] = append(t.their[key], time)
 }
 
-// times returns each side's median over the rounds.
+// times returns both sides' times from the round with the median ratio. The
+// machine's speed drifts between rounds, so only times of one round compare.
 func (t *timingRatio) times(key timingKey) (ours, their float64) {
-	middle := func(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
-	return middle(t.ours[key]), middle(t.their[key])
+	var rounds [][2]float64
+	for i, time := range t.ours[key] {
+		rounds = append(rounds, [2]float64{time, t.their[key][i]})
+	}
+	slices.SortFunc(rounds, func(a, b [2]float64) int { return cmp.Compare(a[0]/a[1], b[0]/b[1]) })
+	middle := rounds[len(rounds)/2]
+	return middle[0], middle[1]
 }
 
 // summary returns the geometric mean of the ratios, and the worst with its place.
