@@ -3,6 +3,7 @@ package genome
 import (
 	"math/big"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/wormplan/wormplan/schedule"
 )
@@ -35,17 +36,23 @@ func (t *Task) firstTraits() Traits {
 	return Traits{Heat: 32, Thrift: 512, Memory: 14, Clash: 16, Grudge: 8, Wide: 8}
 }
 
-// Handicap returns a measure by which searches with different traits can be
+// Handicap returns a measure by which chromosomes with different traits can be
 // ranked on their conflicts; less is better.
 //
 // Cooling always cuts conflicts at once, even when it ends all further progress.
-// So they count in proportion to temperature^-0.4: half the heat must save a quarter
-// of them. Temperature is the history that builds up, against the cost of a conflict.
-func (t Traits) Handicap(conflicts int) *big.Rat {
-	conflictCost := int64(t.Clash + t.Thrift*5/8) // with the toll of an average route
+// So below the first traits' temperature they count in proportion to
+// temperature^-0.4: half the heat must save a quarter of them.
+func (c *Chromosome) Handicap(conflicts int) *big.Rat {
+	chill := slices.MaxFunc([]*big.Rat{c.Traits.chill(), c.Fold.firstTraits().chill()}, (*big.Rat).Cmp)
 	fifthPower := new(big.Int).Exp(big.NewInt(int64(conflicts)), big.NewInt(5), nil)
-	overSquare := big.NewRat(conflictCost*conflictCost, int64(t.Heat*t.Heat*t.Memory))
-	return overSquare.Mul(overSquare, new(big.Rat).SetInt(fifthPower))
+	return chill.Mul(chill, new(big.Rat).SetInt(fifthPower))
+}
+
+// chill is temperature^-2. Temperature is the history that builds up, against
+// the cost of a conflict with a route of average toll.
+func (t Traits) chill() *big.Rat {
+	conflictCost := int64(t.Clash + t.Thrift*5/8)
+	return big.NewRat(conflictCost*conflictCost, int64(t.Heat*t.Heat*t.Memory))
 }
 
 const leastHeat = 2

@@ -127,7 +127,7 @@ func (l *lineage) collect() {
 		l.found(&organism{})
 	} else if l.done >= l.length {
 		slices.SortStableFunc(ranking, func(a, b *organism) int {
-			return cmp.Or(b.Steps()-a.Steps(), a.Traits.Handicap(a.score).Cmp(b.Traits.Handicap(b.score)))
+			return cmp.Or(b.Steps()-a.Steps(), a.Handicap(a.score).Cmp(b.Handicap(b.score)))
 		})
 		winner, runnerUp := ranking[0].Clone().(*organism), ranking[1].Chromosome
 		l.found(winner)

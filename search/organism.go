@@ -119,7 +119,9 @@ func (o *organism) aimBelow(best int) bool {
 	easy := max(o.Overhead()+20e3*o.stride*o.Len()/length, o.effort*3/2)
 	switch {
 	case length > highest:
-		if o.stride == 0 {
+		if o.stride == 0 && o.Len() >= largeTask {
+			o.stride = (highest + 1 - lowest) / 4
+		} else if o.stride == 0 {
 			o.stride = highest + 1 - lowest
 		} else if o.Conflicts == 0 && o.spent <= easy {
 			o.stride *= 2
@@ -128,8 +130,7 @@ func (o *organism) aimBelow(best int) bool {
 		}
 		o.stride, o.effort = max(1, min(o.stride, (highest+1-lowest)/2, maxDisplaced*length/o.Len())), o.spent
 		length = highest + 1 - o.stride
-	case length < lowest || length < highest && (o.spent > 4*easy && o.stale > easy || o.spent > 10*easy):
-		// It aimed too low.
+	case length < lowest || length < highest && o.aimedTooLow(easy, (highest+1-length)*o.Len()/length):
 		o.stride = max(1, (highest+1-length)/2)
 		length = max(lowest, highest+1-o.stride)
 	default:
@@ -137,4 +138,14 @@ func (o *organism) aimBelow(best int) bool {
 	}
 	o.restart(o.Resize(length*index, o.island.worker().Rand()))
 	return true
+}
+
+// aimedTooLow reports whether the organism should take back some of the steps that
+// it shed. A large one cannot afford to wait and see, so it must soon have
+// settled most of the genes that it displaced.
+func (o *organism) aimedTooLow(easy, displaced int) bool {
+	if o.Len() >= largeTask && o.spent > easy && o.Conflicts > displaced/8 {
+		return true
+	}
+	return o.spent > 4*easy && o.stale > easy || o.spent > 10*easy
 }
