@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -46,13 +45,7 @@ func runtimeSuite(ctx context.Context, env Env, page *Page) error {
 			return fmt.Errorf("%w: %w", errSkipped, err)
 		}
 	}
-	work, err := filepath.Abs(env.Work)
-	if err != nil {
-		return err
-	}
-	r := runtimeRun{ctx: ctx, env: env, work: work, tool: filepath.Join(work, "wormplan")}
-	r.err = os.MkdirAll(work, 0o755)
-	r.output(exec.CommandContext(ctx, "go", "build", "-tags", "mpi", "-o", r.tool, "github.com/wormplan/wormplan/cmd/wormplan"))
+	r := newToolRun(ctx, env, "mpi")
 	summary := NewTable("Comparison", "Ranks", "Measure", "Target", "Measured", "Met")
 	var details []*timingRatio
 	var library string
@@ -115,26 +108,8 @@ func benchCollectives() []string {
 	return slices.DeleteFunc(slices.Clone(bench.Operations), func(name string) bool { return name == bench.PingPong || name == bench.SendRecv })
 }
 
-// A runtimeRun runs programs until one fails.
-type runtimeRun struct {
-	ctx        context.Context
-	env        Env
-	work, tool string
-	err        error
-}
-
-func (r *runtimeRun) output(cmd *exec.Cmd) (text []byte) {
-	if r.err == nil {
-		cmd.Stderr = r.env.Log
-		if text, r.err = cmd.Output(); r.err != nil {
-			r.err = fmt.Errorf("%v: %w", cmd, r.err)
-		}
-	}
-	return text
-}
-
 // plans writes each collective's plan and its C function, and returns the flags that time those plans.
-func (r *runtimeRun) plans(network string) []string {
+func (r *toolRun) plans(network string) []string {
 	flags := []string{"--operations", strings.Join(benchCollectives(), ",")}
 	for _, name := range benchCollectives() {
 		stem := filepath.Join(r.work, name)
@@ -144,7 +119,7 @@ func (r *runtimeRun) plans(network string) []string {
 	return flags
 }
 
-func (r *runtimeRun) bench(cmd *exec.Cmd, each time.Duration) (report bench.Report) {
+func (r *toolRun) bench(cmd *exec.Cmd, each time.Duration) (report bench.Report) {
 	cmd.Args = append(cmd.Args, "--json", "--time", each.String())
 	if text := r.output(cmd); r.err == nil {
 		r.err = json.Unmarshal(text, &report)
@@ -153,7 +128,7 @@ func (r *runtimeRun) bench(cmd *exec.Cmd, each time.Duration) (report bench.Repo
 }
 
 // againstExports times each plan on the MPI transport and as C, by turns.
-func (r *runtimeRun) againstExports(ranks int) *timingRatio {
+func (r *toolRun) againstExports(ranks int) *timingRatio {
 	t := newTimingRatio(fmt.Sprintf("The MPI transport, over the same plan as C: %d ranks", ranks))
 	var sizes []string
 	for _, size := range bench.DefaultSizes {
