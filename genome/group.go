@@ -90,6 +90,12 @@ func (g *group) key(outer, inner topology.Permutation) [2]int32 {
 	return [2]int32{outer[inner[d.from]], outer[inner[d.to]]}
 }
 
+// mayGrowBy is false if p is in the group already, or clashes with an element that is.
+func (g *group) mayGrowBy(p topology.Permutation) bool {
+	_, known := g.byKey[g.key(p, g.elements[0])]
+	return !known
+}
+
 func (g *group) product(outer, inner int32) int32 {
 	return g.byKey[g.key(g.elements[outer], g.elements[inner])]
 }

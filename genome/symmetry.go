@@ -134,6 +134,9 @@ func (s *Symmetry) grow(i int) *group {
 	rng := rand.New(rand.NewPCG(s.seed, uint64(i)))
 	g := generate(s.Task, nil)
 	extend := func(more ...topology.Permutation) bool {
+		if !slices.ContainsFunc(more, g.mayGrowBy) {
+			return false
+		}
 		larger := generate(s.Task, slices.Concat(g.generators, more))
 		grew := larger != nil && len(larger.elements) > len(g.elements)
 		if grew {
@@ -207,6 +210,7 @@ func (s *Symmetry) Fold(w *Worker, draw, fewest, most int) *Fold {
 		h := []int32(identity(len(g.elements)))
 		if s.StepsAreIndependent() && draw+try > 0 && w.rng.IntN(16) > 0 {
 			h = g.randomSubgroup(w.rng)
+			w.Work += 150 * len(h)
 		}
 		index := len(g.elements) / len(h)
 		// Early tries hold out for a fold that can meet the bound exactly, and mostly
