@@ -22,8 +22,8 @@ var DGX1 = collective.Set{
 // table0OfDGX1 is a plan for broadcast with root 0 on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table0OfDGX1 = collective.Decode(1, `
-eNocysuqwjAURuF99qmxCBaf4R/vQesV8irioCZBS0oCabxA6bsLmS1Y3wwTx9GZPLwd9Aw/BAuNe4q9Nf2UIUh98BP0tZVO9nKQ
-o5zkLJebIMWYoVuBeb6K6RZBcPkTk4eGfXw7LJuqVg0RkWLVMHPFzDtWda3+qv8yVustlSCiXwAAAP//mKAfNw==`)
+eNokisuqwyAYBv/jSYN04UN8638RewVfpXRhVdpgUDD2AiHvXrCzGoZZ4PI0BVfHV4BZEMfkYXAr2Xpn5wpGsSnOMJeBNe94zwc+
+8onPV0bJucIMDPd4tkevjBTqO5cIA3//aKzbTvaKiEgIocQPJbpeSilb//vfUBMi+gYAAP//d9YfIQ==`)
 
 // table1OfDGX1 is a plan for scatter with root 0 on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
@@ -40,29 +40,29 @@ cpKzXG6CFGOGaQV2fHyNXgXB5VdMHgb98NZYa665oS0RMTVEzEy0K5QqVKmqsmo2v/7/CQAA///+Hh4K
 // table3OfDGX1 is a plan for allgather on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table3OfDGX1 = collective.Decode(1, `
-eNqMi91qwzAMhW1ZqbQ9hq7FaPYLvtxrjF2E1LQlJg6e9wOl7z48upCbkX0gdOCc7yR9ijH05fgRxJ9kOI478dLFuO/KIWRRyd04
-vIl/2Wqrt3qn9/qgj/r0qpJTKuK3Kv3h/WfTnlXGUD5THsTLbv/Vyvkan28mY4yBy81heeZSwPxrwgkWIPyfDLhhC8jOAjM0zjIB
-bsgCkrNAjbN1wb+Lpva1dZNZg5mriszsqgqERHRl1s0/+A4AAP//3TUjOg==`)
+eNqci8tqxDAMRS3ZiUQ/Q2stkj7Bq/5H6SJkzMwQExvXfcAw/17SbLJpAz0ggXTuvciYYgxjPX8E8ReZzvNBvAwxHod6CkVUyjBP
+b+JfOu31Vu/0Xh/0UZ9eVUpKVXynMp7efzL9VWUO9TOVSbwcjl+9XG/cc5eNMQb/mNVvPrieGf9JRtcyoGMLyI0FJnQtATqygNRY
+WPzWtotqLGSzAzMjIzNbZgYkIoJlmd3mb3wHAAD//7NgIys=`)
 
 // table4OfDGX1 is a plan for alltoall on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 3. Switching: wormhole.
 var table4OfDGX1 = collective.Decode(1, `
-eNq8i71OxDAQhL3rjXdFxTNsvcWFX8kFL4IoolwEp1hxFMyPdLqX4UmROSDUFGd57G9GM3vtc0pDX3avg8a9jrtpq1G7lEruUlLT
-pZvGZ433G2vtwi7tyq7txm4fTJeci8aNaf/08tVpD6bTUN7yMmrU7eN7q4ezcKfns3PO4VF/vh8+Yg2x3sqVHNKMSPQtXPk3qC9V
-R2snVPMBGFAkAIGQeBRoPIAwIQEzAhIDo0f2jQcSIRQE8YLCITCxZ2iYRaQBqQNmmN0/z+mHnwEAAP//+N8jrg==`)
+eNq8i01KxEAQhVOvK6nCpUeodS0m/kLwJuIiZIIOadIhxh8Y5i4eVdJRD+BiHnzfKx7dR+tSjH23HN57a442HMa9NdbGuKQ2RnOb
+23F4teZx57Vf+bXf+K3f+f2T25zSYs3OrXt5y2/qk9vYLx9pHqyx/fNnbaeL6sEup6IosIG/K7PpZ0au1ZzhYgIzNtZi5Pw2tnnV
+as4n53wRlCsFkyoHKMpAKhBGJQQWEgSClIFYFaRQUiIVqVhYgkiogqqWQUkEUpJMxT9z/o/fAQAA///UwSOr`)
 
 // table5OfDGX1 is a plan for reduce with root 0 on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table5OfDGX1 = collective.Decode(1, `
-eNosyk2qwjAUR/G8+9JGBINr+I/voPETshVxIEnQkpJATFUo3btQPNPzm+DyMARX+1eAnRD75GFRgh9dAKPcUnzCXjo2vOM9H/jI
-Jz5fGSXnCtsx3GNcjJkZKdR3LhEW/v4xmNeyXWnZEklqNS3JLcn/v0Y1Suhmo4QQ4nfoGwAA///vWx4S`)
+eNo0ik2qwjAABtP29UW6yCG+9bdo/IVcRVxIErSkJBBTFUrvLhSdzSxmZtg0jt6W4elhZoQhOhhk7ybrQeRrDA+Yc0/NLXfc88Aj
+Txcip1RgesLep/XRCxF9eaUcYOBub42l+/vfqK5eUfXXUsqqaaVQVdMKIcQvfAIAAP//0Dwd/Q==`)
 
 // table6OfDGX1 is a plan for reduce-scatter on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table6OfDGX1 = collective.Decode(1, `
-eNqczs1KA0EMB/BJJruJPkbOUbp+whx9DfFQZgctW3aW6VSF0neXjldF7I8kh39yyEFj3m5TrJv3pOGg02YeNWhJ4z6mq11c15qK
-mpb1PO00PK9ssBu7tTu7twd7fDEtOVcNK9P4tm83w9F0TvUjl0mDjq+fgx4v6fppcc7hT/Wd/9puwf+j0yjUC6B4wM4DMzIQM7DH
-ltNpIZ0HYaSeAYk9IDB3HtwigiIkDfVMfOGRO3Z/OefZ5isAAP//3eIliA==`)
+eNqczr1qxDAMwHFL9p1EH0OzCkk/wVPfo3Q4HNMeOWLjc9pCyLuXJGtLIX+k6adBk4R0ucRQz59R/CT9eejES4ndGOLtNZxqjUVU
+ymnor+JfG231Tu/1QR/1SZ/fVEpKVXyjEj7G9aadVYZYv1LpxUv3/t3KfOOal2yMwd/GbPDnZtxZdkcGdBb5YIHckcARIB0sbsAW
+VmLCBdGRXRlMZkZeAmZGIiSyREBk/mn3rz8BAAD//7WGJYA=`)
 
 // table7OfDGX1 is a plan for allreduce on "dgx1".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.

@@ -22,8 +22,8 @@ var Hypercube3 = collective.Set{
 // table0OfHypercube3 is a plan for broadcast with root 0 on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table0OfHypercube3 = collective.Decode(1, `
-eNocysuqgzAUheEom+MFdHSeYI33QGsvsF+ldKAxoCimxNhSxHcv6TdasP4d2s6z0X58GciOaVx6CDpn2163qwfDtcu0Qu4V13zi
-hs984SvfHgxnrYdUDD1sv6Y+GIvxb+smCIbP0zi9dUYaHDlRXiqlckWqpL84+E/jmFJKoiQKV5YVhQoj+AYAAP//QMkiGA==`)
+eNocis2qgzAUBg+5QUXQxX2Eb30WWvsD51VKFxoDimJKjC1FfPfSzGpgZodx82xNGF8WsmMalx6Czru2N+0awPDtMq2Qe8U1n7jh
+M1/4yrcHwzsXIBXDDFt86oOx2PB2foJg+DytN1tnpcGRa52XRERZQqVK1I//TOlMaZ3+xZIWBUUhom8AAAD//x3LIgc=`)
 
 // table1OfHypercube3 is a plan for scatter with root 0 on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 3. Switching: wormhole.
@@ -40,30 +40,30 @@ eNpcyr3KwjAUh/E3ySF5cejs/J/P0Fo/ILciDjUebGlpJKaKlN67oJvP8iy/GSEOg4TcPQR+Rt+NF3hc
 // table3OfHypercube3 is a plan for allgather on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 3. Switching: wormhole.
 var table3OfHypercube3 = collective.Decode(1, `
-eNqcy89Kw0AQx/GdP81MiwefYc5zSK1/YF9FPMS4mJKQLOtWkdJ3FzzbCv0wpy/zO1q/TFPq6/4zWTzauJ/fLFo3Te9dHVIxt9LN
-44fF59a3fuc7v/cHf/SnF7eyLNVi69YPh9+f7cltTvVrKaNFG75zKv3hNcWdnTZN297mEAL+dRe6BuSQ8UoZWYGVUAlUkAVYCIXg
-QhdmoRzOUEVVQCIgYkZmQBEQudk0zWq9Woezy//8BAAA///vsCYS`)
+eNqci8tKxEAQRes16fKx8BtqXYuM4wP6V8RFjI0ZEpKmzSgyzL+Lrm2EOdzV4Z6j9cs0pX7dfySLRxv386tF66bprVuHVMytdPP4
+bvGp9a3f+s7v/N4f/PHZrSzLarF164fD72d7cpvT+rmU0aINXzmV/vCS4s5Ol03b3mQAoL9W8wQCDRBkOpNMoijKpIwaSAJKYAqM
+NY/CGpgxQwVREURVUuafLiBR4MDXTbPBzcUVVMv/+A4AAP//6c4mAg==`)
 
 // table4OfHypercube3 is a plan for alltoall on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 4. Switching: wormhole.
 var table4OfHypercube3 = collective.Decode(1, `
-eNq8iz9O81AQxN/Ojt6uviOkSLH1K5Iv/JF8FUQRjKVEsWLLOCAU5W4cDdkEDkDBFjPzG82eo+7atqnH/WsT1TkO++NzVLFt27Hb
-tm2UGLbHw0tUD6uyLv/LptyU23JX7h9LDF03RrUqUe9O82Z9KXFsxrduOEQVu/e+GerTU1Nt4vLPF4vlsk9IwJckpJQw3Uxprr/t
-Gn7GPZGRmScDyDwJgUyCyJzwWk1p9jzhh9DFhRB1FwNBg6mpEg7Q3UVpYoSpqIm6kAp3qLjCKBQ1g4HiToW6ukFoRqiJ9OmX9/eP
-nwEAAP//k44m0w==`)
+eNq8i89KAzEYxPPNN2w+fADx5OHDYw6t9Q/sq4iHui60NHSXdatI6bv5aJJ4UPDmwUkYkt/MHL0bcu67efvae3v03Xb/7K2vc56H
+dc6efFrvdy/ePizSMl2nVbpJt+ku3T8mn4Zh9naRvNscamd5Sr7v57dh2nnrm/exn7rDU9+u/HRm5xeXV2MAEBDAEEJ519/X/Xl+
+wbEh2bBpQBBNUx0slECFLFb0TUB8CGFGg6iKIUZQGKOoEkYxhZlQIhE1KjQKjEYpiZpGMErJpA4NqmZirFxj6Y/hj/r/4WcAAAD/
+/5V5JtM=`)
 
 // table5OfHypercube3 is a plan for reduce with root 0 on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table5OfHypercube3 = collective.Decode(1, `
-eNo0yssKgkAUh/HxKHkBXfUE//VZaHaB8yrRosYDiuLEpEWI7x4Urb7F91tg3TConbqnQhb03dhA4LWZrYLhr2P/gJxLrnjHNe/5
-wEc+XRjeuQlSMmw7f021MkadXs73ELTvu3o731RqrFmURQUR0b8UbbZJmBAFcRwGpkhNnubG/B7RJwAA//+MlCD1`)
+eNosys3KgkAUh/HxOKgIungv4b8+C33tA86tRIsaDyiKE5MWId57FK2exfNb4fw4qpv7h0JWDP3UQhC0XZyCES7TcIecKq75nxve
+8Z4PfDwzgvczpGK4bvmaemNMOj99GCDoXjcNbrmqNNhym9uSiCxlyadElPxFcWbjNI0jUxpTFKkxv0XvAAAA//9qdyDh`)
 
 // table6OfHypercube3 is a plan for reduce-scatter on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 3. Switching: wormhole.
 var table6OfHypercube3 = collective.Decode(1, `
-eNqcjr1qhzAUR/P1N1E69BnufAux9gPyKqWDjRcUxYQYW4r47oV2caiLh990OMNvAx+miXwePgncBuMwd+AgUbd6elh8mzMlQEjt
-PC7g3izW+IgNPuEzvuDrO0IKIYOzCL5ff5t6R5gpf4U0goP+O1Ly6we5BvaquLc2MvEHY0z8tzMfxUWi4dJoJaVQhisjhZHcaKE0
-V1oKLfmZZ7G4q25FeSvNITkEmp1w+etPAAAA//8Byyhn`)
+eNqcjstKA0EQRburKlPtY+E31LqEifEB/SviInYKEiZMN50eRUL+XdSts5nDXR3O4p4l5ePRUjt8mMSzDIdxJ1Gq7aZk96e0bc2q
+qNTtOJwkvva61gfd6KM+6bO+vKnUnJvEXiXtp99mfVEZrX3mOkiU/VexmqZ3ixu5XHd3fV8c/OGcg/825wsspAAFJAIGCp4CQkAf
+GIg9MQKjn/Ou3Ha+W13drCj8NAHBByQGTwyM6NnNsPjrdwAAAP///KsoXQ==`)
 
 // table7OfHypercube3 is a plan for allreduce on "hypercube:3".
 // Ranks: 8. Chunks: 1. Steps: 3. Switching: wormhole.

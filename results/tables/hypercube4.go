@@ -22,65 +22,65 @@ var Hypercube4 = collective.Set{
 // table0OfHypercube4 is a plan for broadcast with root 0 on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
 var table0OfHypercube4 = collective.Decode(1, `
-eNpEyz1PwzAQh/HDnMBicUIlOqXDzf8h16a8+KsghtS11CpVjFwXhKp+dwQZ+hsf6TlLSIdDDGX/FcWfZdiPW/Gyyanfhv5YBJL7
-cTiKf2+hWGKFDms84wWveIO2UIUuoStoB11/QHJKRXwLCbvT/6kXyBjLd8qDeNn9fMYcTpvoO7k8sH1a0J9HIkNMd0QLZrZsJsym
-NRVXtqrYGjaOrbPu/tbdODeNdV3PZvN50zQ0havfAAAA//+i0ig4`)
+eNpEyz1vwjAQh3HnemocqIRZuoXh5v+Qg9AXf5WqQzCWQEFxZUKrCvHdK8rAb3yk5ywhHQ4xjPvvKP4s/X7YipdNTt02dMdRILkb
++qP4jwaKJVZoscYLXvGGd2gDVegSuoK20PUnJKc0im8gYXf6P/UCGeL4k3IvXna/XzGH0yb6Vi4Tts8LczUxhsyjeTJmwWwtXTEz
+EbVkLTM9OGeJXVm40pUztsWsLG5rVVXT6Xxe17W5hbu/AAAA///pHif3`)
 
 // table1OfHypercube4 is a plan for scatter with root 0 on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table1OfHypercube4 = collective.Decode(1, `
-eNqEjLtqxDAQRcMwiCGVvmCLqW/h2fXmoSr/EVJsFMEaGyvIckIw/vdgdyHFnurc4p5FYx6GFGv3lTQs2nfjhwad4qXWVBRaLmM/
-aXhtYDjihBZnPOART3iGNTCDHWEnWAs7v0FLzlVDA43XeX/aCh1T/c6l16DXn89U4vyeQqvrvYg4Odz95eDIOSLHG8TyQsJeyLN4
-Ys8kXpj8bpsT/wvc2L8BAAD//7JfJtY=`)
+eNqEjL1KxUAQhWUYlsFqn+AWU58ic2/iz1a+h1jEdSEhISubjSIh7y7aicU9nOYrvm/XmOc5xTp+JA27TuPypkHX2NeaikJLv0yr
+hucGhjMuaNHhDvd4wCOsgRnsDLvAWlj3Ai05Vw0NNA7br2kHdEn1M5dJgw5f76nE7TWFVo9bERF3uvm7EzknjtkRMTPxk2fyQp5Y
+PAl7lp8TC3tiEpJ/gSv8HQAA//+zUybW`)
 
 // table2OfHypercube4 is a plan for gather with root 0 on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table2OfHypercube4 = collective.Decode(1, `
-eNqEyz1LA0EQh3F3NuwsQRwQ6yum/hc3ycWXrfweYhHPxQsX7mTdKBLy3UU7q/y6p3iO2s/7fe7r7jNrOuq4m1416du2DrkotGyn
-8UPTUwvDCmt02OAWd7jHA6yFGWwFW8M62OYZWua5amqh/XD4O+0EnXL9msuoSYfv91z6w0tOnZ6WMcYQmytaEtE1XQYKRDdNoBCI
-wuIXLeKjZyfiWNg777wIexYn3nlm5x1Lc/Hfuf4JAAD//2IxJqE=`)
+eNqEi71Ow0AQBrm91d6JguMJXGz9Fd7E4ecq3gNRBHPCkSMbHQ4IRX53JKiomGqmmLP28/FY+uXwUTSfdTxML5r1db8MpSq07qfx
+XfNjC8MGW3TY4Qa3uMM9rIUZbAPbwjrY7gla53nR3EL74fRz2gqdyvI511GzDl9vpfan55I7XS9jjFGaa2G+EmaiKELUkEgUZiFi
+ZuKHlJxPLqTgnQ/Op/SrPrjkfAiuufjLf/0dAAD//12FJpE=`)
 
 // table3OfHypercube4 is a plan for allgather on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table3OfHypercube4 = collective.Decode(1, `
-eNrk0s2OEkEQB/Cpj5kqGKALdlwx3vpcB3qX9WNexZiIOJENBMzIasxmEx+VRzGz7qJ3Dmr8V9elu3+pdNK3cbnbbJrl/vpLE+vb
-uL7efoh1XGw2Hxf7VdNGj+1iu/4c6zczT37hlz73K3/hL/2Vv/Y085Q8XXi69DT3dPXWY7vb7WM987hc3dzLdOdx2+y/7tp1rOPq
-26emXd68b+p5vOuPvkNX7w6UZVmGJ/Rf4PFxPTY+1K9tPB4fCP+zHAhZDViNUI1ATZBNgE0ITQgsIGsA1kCogUCDIAcBDkIYhOBP
-+453+jdsaAKooUMPJhzv//zVp8QUkYFBzQjIFA3RGMBMBECA9X40EAYiJcLA3XiggAIkoepzYdMRT6eEhVFRyKSoKuNBPgDqqajI
-sBhIgEBnKnIm/BQFaVyilCX0ZFSNptVkwnBe5fl5lQNrrnmfy7JXlH2BvFeOYZg/Qwjj4ZPx8+z0J/9r+REAAP//RjY6/Q==`)
+eNrkks2KE0EQx1MfM1WZSaY62WgC66nPdcjsZv2YVxHBGAezJCQyZhVZFnzUPIp0VFjPOaj4726Khv7Rv4K6j6v9dtuuDref29jc
+x83t7n1s4nK7/bA8rNsueuyWu82n2Lyee+1Xfu0Lv/Hn/sJf+iuv517XXl95fe31wuubNx67/f4Qm7nH1fruRNYPHnft4cu+28Qm
+rr9+bLvV3bu2WcSHovoGab09Uq/X6+EZ5y/gMW38WR+XR1f89eRI+J/lSMgagDUQaiDQIMhBgIMQBiEIhqwGrEaoRqAmyCbAJoQm
+BH+aT7gGVIKEnsjfwcSBGgokAn5M9TkJinr6lVCBQFGSsMhJOaRmjJmN0ZTAiJIwmCRhIjIahLyYVJzPdAzKFQcVngSF8XiQZTDo
+Y1mUajACMaTcjHOaYmnTcjgUGI0uZk+fDSbFrKo0GxNW2s8rliIvs6qSvKB+OWTgMqOLbIpPLuWyd37L/1q+BwAA//8w4zsG`)
 
 // table4OfHypercube4 is a plan for alltoall on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table4OfHypercube4 = collective.Decode(1, `
-eNrs07tu22AMBeCQPAiJLuQjFP/MIUqcXjTpPYoOrisggQWrcJ0WRRCgj5pHKST/SzxYU5a2h5tu1HcEPZbNOAz95nD/oy/tY9ne
-776WtqyH4TCuh6Fk2a932++l/XSVTV7nTa7yNt/l+/yQH7O5yqbJ5jqbm2xW2dx+zrIfx0Npr7Js7h7mO5unLLv+8HPcb0tb7n59
-6/ebhy99uypPb6Lruu5t13XPcnHBZ+fVz/PLvPa+Z+HLl3PJ5+f0ABay9Hw7ydL1S/uW8tsQxggjCWMJI4QyQklCWULJjeFGcGNx
-I3FluBJcWVxJ2BBkCDYJMglWBCmCVYJUwtngZHA2cTJxVjgpnFWcVBgWBAsWCxILhgZBg0WDRMOcYU4wZzEnUWeoE9RZ1Kf9AbIA
-WwhZCGuANMAaQhpiDjYHmQubC6mD1UHqwupCRz2qXqoeVT+1cpbvMx1H+lTBTMdMnytALUBqAagFSC1goqPSpwomOo70uYITvp3w
-den9UT+gVAGqQKpg+sv/rfwX//35EwAA///QKT7g`)
+eNrsk71uG0EMhE3OICTSkI8QbL2F1pbzc1XeI0ihKAJs6KALFDlBYBjIo/pRgrOu0RVR4So/w2qxO5xvir0v66HvN+vD7bdN6e7L
+9nb3uXRl1feHYdX3pZb9arf9WroPi9rqZb2qy3pdX9c39W19V9uitlbbZW1XtS1ru/5Yy34YDqVb1LK+uXtytodadpvD92G/LV25
++fFls1/ffdp0y/LwMt8f9eoRFxf62/nj7/VUj9AXpzM7Ks/ouf75+/m+5+b7TD/dk+pJ8YR6QiyplhRLqCUkqB4UD6gHxINqQbGA
+WkDs1O0zt6XPFthsAVOdKY5UR4oz1ZhiSDWkWKgzxBnqCHGEGkOMoYYQA12TLgnXhEvSNGmSME2YpAZdgq4Bl4Br0CRoGjAJ2DGd
+UzqmdE7pyHP5rkwXpivSBWnKNGGaIk2QDFeGC8IV4cIwZZggTBEmR3pO9GOLkZ4TPewJnRP6WGFE5xF9rHDOf67/+Mv/Lf1v/Pfr
+VwAAAP//s2k+4A==`)
 
 // table5OfHypercube4 is a plan for reduce with root 0 on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
 var table5OfHypercube4 = collective.Decode(1, `
-eNo8zL1qwzAUxXFZvsSmi+QGmske7nwG3cTph16ldGgVQYKDVVS7pYS8eyGY/sYD53/hkM7nGKbTd2R/4eE0Hthzjoc5RAbn93H4
-Yv/qINhihx57POIJz3iBOIhAtpAdpIfs38A5pYm9A4fjfHvKFTzG6SflgT0ffz9jDvNH9D1f7+ih7vRiRfpe06rTmjTRbSKi2llb
-lNaS1bYuq8oUpjRVUZVGdc1abdq23TTNWiml/kuLvwAAAP//pVUnMQ==`)
+eNpMjD9PwzAUxJ0Xq3ZbJJeFrRnefENe6/LHXwUxgGupVaoYmQSEqn53lEzc8Ltb7nflmC+XFIfzd+Jw5e7cHzlwSccxJgaX9777
+4vDaQrDDHh4HPOIJz3iBtBCB7CB7iIcc3sAl54FDC46ncX7KDdyn4SeXjgOffj9TieNHCp5vK/1gGyKiBempVrS4a2jeeqLW1npr
+6w1tnHWWjCNT1cbpqq4r41SzXN8vt2q9naiUml3/8hcAAP//6UEm8A==`)
 
 // table6OfHypercube4 is a plan for reduce-scatter on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table6OfHypercube4 = collective.Decode(1, `
-eNrk0t1q20wQBmDNjzRjy/aMHX35XHq2x1OwEqc/upVSaKoIEhzsotgtJQR6qb6UIvcK2h60kHffhWXhgWWZx9Tu7u+7dn/3pUvN
-Y9rcbW9Sk/ru5tB2rx7a6/2+61Ok/nq7eUjN+1XUcRGXsY6reB1v4m28i3oVdR31RdSXUa+jvvoQqd/t9qlZRWpvDydZP0Xadvuv
-u36TmnT77XPXt4dPXbNOT+PZx+8wrCNlWYa/0uwn+O39t/2R8JnlSMjK6oQO6oIuMJwF3FgN2FCN1IRPRSFAVoeTUKeTYRdgl4ER
-uOEJqtFAQU2QTYBNCO0f8NmRlovzcx7NqjGP80qhqvKcMdfpTKaLcgQl5MV/UFpeznN4OX8x92WhVVEVY5/AcknKVS4zGQkttCSf
-lMXEmEUQRbAQgmJKwvb/CM5Q5GxesiI7OCs5gQMh+3DBjkIOAqhooMNHk6nZ8E4EYBEyAwLJ/jDPb6x/BAAA//9NkD7G`)
+eNrk0k1O21AQwHHPhz0TO/G8hLSJRFdvPZXyIPTDV6kqlRpLoKCkMkmrCiH1qDlKBT5By4IF/5lZ/nZzH9vd7W3X7m9+drG5j5ub
+7VVsYt9dHdru/V17ud93ffTYX243d7H5svLkZ37ua7/wD/7RP/lnTytPydOZp3NPa08XXz32u90+NiuP7fXhSaYHj9tu/2vXb2IT
+r3//6Pr28L1r1vGhrL/9gcc5UpZl+C+bDeC/76X9kfCVdSTUwBoIFTQIBgEWQoJgyAZKqEYgyCZggiaArAEGEejJ8CMKQhhkcGrA
+agNVGzCbEJrQi/vsSONZXdflUutlyW+V5lTUWI1Y3tGkrHOpMB9xsXhTVCcCp3l+Ol8GHOtcA8+g1pyKMGNWwJmMq1rHUJoURVVU
+UNqEwaZc2QSmNM1xcTKyhbAiBwBWCqgUAFkkSAAMQUCIlA1BzdSI1JSEBYXZkIyAjLJn9vre+m8AAAD//xewPss=`)
 
 // table7OfHypercube4 is a plan for allreduce on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table7OfHypercube4 = collective.Decode(1, `
-eNpUjE1qwzAQheXxYA3djMgiB5j1LKzE6Y/ITUoXqSJwsLGLareUkLsXh2z8wcDAe9+7Shz7PsXp8pMkXKW7DGcJcur7nM5zTKKS
-T0P3LeG9Vq873WujB33WF33VN/W1eq9+p36vvlF/+FDJ4zhJqFViO99Nf1MZ0vQ75k6CtH9fKcf5M4VGbk+0Jdoe4UGFsAGsjDFm
-YwwYNMt/BEBArJYGItJyDwERq9Y5cs6hA+uISmu54JKtLQsGh0sGSIzExJZtyQVbpvvqCrPmPwAA//9FXymV`)
+eNpUjM9qwzAMxmPF1CIM7FMfQOfvELfp/pi+ydihSw0pCcnwko1R+u7D6ak/0CeEftJV2mkYYjtffqKEq/SX8SxBTsOQ4nlpo0DS
+aey/JbzX8NhhjwYHPOMFr3iDr+E9/A5+D9/AHz4gaZpmCTWk7Zb10t8gY5x/p9RLkO7vK6Z2+YyhkVvFW+btkYhoQzq3ijZPxUpV
+FFTk4UjrSufUmjnXXdY5O2ZW5GxJbI0lo0pjtSpNqSxlmUrnSLNjZ5QzZJS2Rq1fHyge+Q8AAP//JA8pDQ==`)
 
 // table8OfHypercube4 is a plan for scan on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.
@@ -93,6 +93,6 @@ AAD//1XYKE4=`)
 // table9OfHypercube4 is a plan for barrier on "hypercube:4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table9OfHypercube4 = collective.Decode(1, `
-eNpUjM1qwzAQhGV5sZZeVuSQB9jzHKzE6Y/Im5QeEldg42AX1WkpIe9eHHLJBwsLM99ctJ1Op9TO/U/SeNGhHz816vGQc5+yQvNh
-HL41vtcI2GCLBjs84wWveEOoEQLCBmGL0CDsPqB5mmaNNbTtzjczXKFjmn+nPGjU7u8r5fZ8TLHR6xOvmdd7e6ciu7JUGWPMyhhr
-yCz/3lqyRNXSICJe7i4QUdV5z9578tZ55tI5KaQU58pCrKcls8RCLCxOXCmFOOHb6gPmkf8AAAD//2n9KMs=`)
+eNpUjEFr8zAMhmPZ1CJ8YJ/6A3R+D3GbfttM/8nYoc0MCSnJ8NKNUfrfh7NTH9ArhB7pJt18uaRuGb6SxJuMw/QuUc6nnIeUBZJP
+0/gp8bVBwA57tDjgP57wjBeEBiEg7BD2CC3C4Q2S53mR2EC6/rpehjtkSsv3nEeJ0v98pNxdzym2cq95y7w9EhFtyJRW0+ZftVJX
+FVVlONK6MiWNYS71J5uSPTMr8k4TO+vIKm2dUdpq5ajIpL0nw569Vd6SVcZZtX59oHrkNwAA//9IrShD`)

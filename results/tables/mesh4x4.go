@@ -22,69 +22,69 @@ var Mesh4x4 = collective.Set{
 // table0OfMesh4x4 is a plan for broadcast with root 0 on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.
 var table0OfMesh4x4 = collective.Decode(1, `
-eNpMy8tqwzAQhWF5EPU4uC3F62Qx67PwJE4vepXShasIEpxaIKsXCHn3Yq/yc1YHvov4eD4Hn08/QdxFhtN4ECefKfYH309ZIKkf
-h0ncewvFFjt02OMZL3jFG7SFKnQL3UE76P4DkmLM4lqIP34vUq+QMeTfmAZx8hWmo+v+Ormu7uxDvTHGrJZRTVSbjWUispYsLYGY
-iYlL4qKkgolK5rKYWVVVTdMU949P67WZj9v+AwAA//9zHyZI`)
+eNpMiz1rwzAURZ9fRaKYUigmQ5YMbyx38EucfuivlA6uIkhwaoGsfkDwfy/2lMMdLgfOVXy8XILP558g7irduT+Kk88U26NvhyyQ
+1PbdIO69hmKHPRoc8IwXvOINWkMVuoPuoQ308AFJMWZxNcSfvudSR0gf8m9MnTj5CsPJNX+NjOXC3D9siagsicgsrCFDW2OZzbyZ
+J7aWLXOxXBZsi+nYgqdqVVVVdbd6XK83G5rELf8BAAD//0mrJjc=`)
 
 // table1OfMesh4x4 is a plan for scatter with root 0 on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table1OfMesh4x4 = collective.Decode(1, `
-eNqEjMtqxDAMRYswRoQu+gWz0PouohmnD/9KKTS4hoSkMTjuA0L+vTTJpnQxd3N0hHQXCWkcYyj9ZxS/yNBPb+JlDm0pMQskt9Mw
-i3+uoTjjAocG93jAI56gNVShZ+gF6qDNCySnVMTXkNB9bJ+6QqZYvlIexMt7nDvvvp2s1Z3ZQ6ebvznxra24YmsNkbHmlZmYiJj5
-FweZDqN9vR3t47/CK/4TAAD//41CJbA=`)
+eNqEzMtqhTAQBuAyhBCkiz6Bi1n/C0djL3mVUqikAUVrIKYXEN+9NHZTzuJ8MMz8AzM7+7gswefpM7DbeZ7WN3a8+SHnkBichnXe
+2D03ELToYNHjHg94xBOkgQikhXQQC+lfwCnGzK4B+/GjXMoBXkP+imlmx+9hG539tnxUd6ogVd/8V5tbU1VaG600KVKvhgrzi0wZ
+yJz9L9O5oLMuHl7JPwEAAP//jUAlsA==`)
 
 // table2OfMesh4x4 is a plan for gather with root 0 on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table2OfMesh4x4 = collective.Decode(1, `
-eNqEyz9rwzAQBfBKCEmIUDJ06uDh5jf4EqV/9FVKocEVdXBqgaz+AePvXmy3Q6f8OLh7HG+kJp3PsSmnz0hhpO7Uv1Kgt2NpYyZQ
-PvbdQOGpBmOHPTwOuMM9HvAIrsEM3oH3YA8+PINySoVCDWraj6XJE6iP5SvljgK9x6EN/tvT5LZqJatbtdneyGunndTOqsputLPO
-aq2kVFq9GGFmYrYev/O3zPJYsxGiuvrvUv4JAAD//02bJZs=`)
+eNqEi81KxDAUhU0ISSiDDC5cuOjirs+idybjT15FBIcabGltII0/UPru0rgQV57FPd/H5SzUxnEMbe4/AvmFhn56IU+v59yFRKB0
+noaZ/GMDxgFHOJxwizvc4wHcgBl8AB/BDnx6AqUYM/kG1HbvZckraAr5M6aBPL2FufPuy9Fa7VWJVPXl/kZeyyu5U1oqaWu7s1Wl
+tdXF1bMQwhhjtiqwkTA/LH4fpbZTX/zNf/4dAAD//0knJZE=`)
 
 // table3OfMesh4x4 is a plan for allgather on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table3OfMesh4x4 = collective.Decode(1, `
-eNrkUk1vGjEQ3RnP2t5lsc1CoFJ78nkOOCFpu7+i96oSiK5KBAWJ0A8pyn/lp1TeDVnRnnLIocr42Tt+8+aNVvK9X+42m3p5uP1Z
-++rer2+3X33lF5vNt8VhVe89+/1iu77z1ecpB77kK57xNd/we/7AHzlMOQQOlxyuOMw4XH9hv9/tDr6asl+ufjSd4YH9tj782u3X
-vvLf67tVNfs98w+5m8/nn26800eRJPiI9nvaf9/OqJfUd/KufpZj8rTw1PiUUEtTghiriNSeEiUhkZZHga8sjgI1tNAKtYLT/uem
-4BEvrO/kXf0sR8CoiydEXrWCplHphgZU0TGSGlpfpTUgKt286ueFRmymRbdoAzoOahFXNFcKFSJEpXJEjnIBTuQuRZQKtADnstxa
-QiCpwEpryZK1QglhZWGwNOZN6shQJkwJWdorKC8GlqwAARMa2Ek60eOxxpEcFa4Qpk+C+mk2oFRkF8N3TpIoSRroDYfDfnZRjkvs
-99TbkellyfN/+X+PPwEAAP//0/I4HA==`)
+eNrkkk9v2kAQxb0z491pvLAbIIXmuOc5sAlpU3+QXqpKIGqVCAoSoX+kKN+Vj1Kt/0i0PeWCVHX8Rk/v7c+WLfkpLHebTbU8PHyv
+QvkU1g/bz6EMi83my+KwqvZBwn6xXT+G8uNUotzIrczkTt7KO7mX9xKnEqPEG4m3EmcS7z5J2O92h1BOJSxX3+o747OEbXX4sduv
+Qxm+Vo+rcvZzFp4v/Hw+/3B/7fmIWQatGu/2z/RbdWYemtQunBxDBicFnDSQUUaQAQEBAGnQBKzBHhH+szkisGrEBtiobv9KRrU6
+Ow9s0tXBDZtQTqbSUcsoTg51rcAwGGauKWOSG8OQ/uqXDQOopPRK6enNcq0uGQOmwZTxRJ48okfP4D0DelTeK3KOnHaYO6cckiNK
+jm6i/WRwwWqSW08D69ETYm7JUqKwh06PL9147PJiwP3rCRFasv1C9/o9pFeocywur8YjHg2UzQsYXg3f2P5rKIrecGS1yV7+yf/6
+/AoAAP//KZw4UA==`)
 
 // table4OfMesh4x4 is a plan for alltoall on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 16. Switching: wormhole.
 var table4OfMesh4x4 = collective.Decode(1, `
-eNrsVM1qW00MHZ0ISQxefotvEYyZ9SxyE6c/fpXSRUgNCbmNwXF/IAT6qHmUImku7TO0HXzv3BkdHZ0jgZ/b7WGe97en+6/7tntu
-D/ePn9qu3czz6XAzz623483jw1PbfbjoU7/sV33br/ub/ra/6+/7dNGnqU+Xfbrq07ZP1x97Ox4Op7a76O327ktkTi+9Pe5P3w7H
-h7Zrn/dPd7vt9217qZvz83XbrDfr1tbnm/b/f69npQAMsD8oRQr7sXBBQYnLWMWfEvdW4rKgFHaEIxPmgZHvu1MjE/KcPFwAAZc8
-jntgYYriMvgDDORH5KaeUXh5mFMe/1LKQxQXOJlwYa/Er2dYQSrEgFpXVlfVABivUAGuJrDKLFWACkGtZjBUZjPAo4gNZibGYsYe
-N2YxMRMRb6bfWVwAEN+ExSlYAuFvFhaDiMP9W4QDlZ+C3D1tAJiNx0HGZzDljiwccOOaHjz6Iw0uC4CSbwqQKqBKSqqq5EspsESU
-cAoswSMKjQT/KZTUjOJnRgpYZqvCyMhpNYaljvWQ4/wFyjSiZPKKXj0UhRSvRAjKaLuZIiWRZy+yF+nkUwnN8FmkKqf2Ow1xYZZ0
-2LOQgfAZktWSXzXtjYYg+IbesOV0XkYXmQkblKkxDIVMwhDq7OlKs7E0ZGZzKHI0IZGTM7JhKbkzatFNHV1NO4MAA0SjiQh3NMRF
-wMiUooiPNUYaQlO+G7PsJA0VEY0y2a8x7Mj8vU2WFNnGzM1mqfq/zN+1/jn+89fPAAAA///67zyo`)
+eNrsUm1OWzEQtIfVemXlBAihyL/9gwehH7lK1R+IRgKREgnSDwkh9agcpZrxS3qHtga9t8+enZkd56Xd7rbbze3+/vumrV/aw/3j
+l7ZuN9vtfnez3bbenm4eH57b+tNFn/plv+qrft3f9ff9Q//Yp4s+TX267NNVn1Z9uv7c29Nut2/ri95u776pc3rt7XGz/7F7emjr
+9nXzfLde/Vy117o8W/K/Lc+X5+dnZ6enbycJgLkBLFJKpo0E+NgwzEcGGBKPVLHkRtKR8cFuzExaieXYSEIRDSeFdA5q/LI044nz
+Q0/y2QRtSH+sIXx0Zeko6PNuGkaR4CmZD39I6e1kUWMBBxaAL8KqVVqoFdUCetZ5xOo13GuFmZnXqB5hOgqLQFREhAfgYYgAAh5w
+46dFmJvpO8LgCISbu4MtxtLcyeVw9RBqxIQ7Y3KDUOQJwfnWjh5DACQhP/t4l8dzlm72qwI0GnIYmSsiCndz4asgF66cc8m5lAEM
+RI7IxKgj50xoCfaUwx9bBAdJQ/X4LAgeFnaRQwoinh1konOhQAhLWlGLmTLCDquBEnzLDDlJmeWatJrwDznPI/KBkJOJsmgKTUYo
+SWO4iVl2IAFmIqIRxUDJYwByVfKweiAdNMH5qUCIUDGLK0jKImYsJ8maSflTdoZlKE9pM9HQBMJnJTNaxtRKZ4RdxD0nU1hyQsmV
+OaQ8kh7JSVSB6UIKZUfGx1/FcHKIQnck3BhMs0G3f5gNg5b4ovHfTtI/tv5P/Pev3wEAAP//x1M8og==`)
 
 // table5OfMesh4x4 is a plan for reduce with root 0 on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.
 var table5OfMesh4x4 = collective.Decode(1, `
-eNpEy01rwkAQBuDMsDibYL/I2Rzm/B4yGvuxf6X0UOKCEpuFNbYFyX8vtBSf+3PRPh2PsZ8On1HDRYfDuNOgOe7OfVRofh+Hk4bX
-FoY1NuiwxSOe8IwXWAsz2Bq2gXWw7Rs0pzRpaKH9/vw7bYaOcfpKedCgH/G0D913p3O1WN66xvE9M/PCMfOyqhr+5xw750Hei7AX
-Is/CJEIkJEVDN6u7h1VZlHVZ10VxfX9+AgAA//94BiU/`)
+eNo8y81qAjEUxfHJbZjEUAoluHAzi7ssZzFXYz/yKqWLEgPK2AnEsS2I714q4n9z4MDvxKns9zlNu+/M8cTDbtxw5Jo3x5QZXD/H
+4cDxvYdgiRUC1njGC17xBukhAllCVpAAWX+AaykTxx6ctseLlDN4zNNPqQNH/sqHbQy/gc+ufbjXXdsSWU1E2mntXEfXLpe2T0pZ
+ImWU/R8yRimjTNPdzeaPi8W88TPvfdPc2LW/AAAA//9PcCUz`)
 
 // table6OfMesh4x4 is a plan for reduce-scatter on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table6OfMesh4x4 = collective.Decode(1, `
-eNrkklFr2zAQx3WnsyQ7jqU4aTLYnvR8g6hNu82fYu9jkOIaWtIl4LjboPS75qMM2wl49Kkvfcn5fOj+/5+EOPTsy93jY1U2D78r
-Xzz7zcP2zhe+ru6eyurzvrxtmqr27Ovb7Wbvix9LDnzJV7zia77hL/yVv3FYcggcLjlccVhxuP7Jvt7tGl8s2Zf3T93O8MJ+WzV/
-dvXGF/5Xtb8vVn9X/iVxxvmb7+v1+iCFypUQSuRCCSFQkECFQqFAxE7AvijRS6dvYA0TX8kD69T+b74vf5B4ZnGQBrRGA0ajBjTt
-yoBGoxH1UWi1nmgljS05sDrYaOjyaPan9WlgAMLpf9W9Fy8OMpuN4jyf41iPPn4ilyuVkRxdwHQ8ncZmNp/N0ZkspZQURXIcSzm+
-mMTRNHV5ln3IskhRinmSxRSBpFTaeDKSEZFdWJgsYEGJS9A5kI4wIWcIlFNSqghJW00AVsYgrSWrrbVWojnO3WBfsGuM1ggGUbe3
-7wbfDVeDeGOc37P+FwAA//9Q2Dvv`)
+eNrkUs1O20AQ3p0Z706xk12c0KQc9zyVshBa6gfppaoUZCyBQhPJMW0lxLvmUSrbiWjoqRcu+TTe8fczljX2UyjXDw9V2dz/rELx
+FJb3q9tQhLq6fSyrj5vypmmqOkiob1bLTSi+zSTKhVzKXK7kk3yWa/kicSYxSryQeClxLvHqu4R6vW5CMZNQ3j12k/FZwqpqfq3r
+ZSjCj2pzV8x/z8PziWd/fv11sVhsUZncKGVUroxSCkgxGFAELVGwO4zqpBehv9kLr+rQeBU9kP5ib5XfIhwZtshsNbBmC20Hzdpa
+C7YjvHN62+ouY3U38GJavS/oqd09ra/D6P76h71VXm1xnBmbvR9COkhH45zHSaZTGI3OPjCdZ0PKpian4dAgpoN3g5TwDE+Tic+m
+J/l06hlNluU+054SQiKD7hRdggk5nEwGk9Q58h0QPXki9oTsEVGDI3AJaeO0dujIdUAEblfNrBmAwXZfgXX70mAZoN97e7TdWq3+
+E8f3W/8JAAD//5RrPBc=`)
 
 // table7OfMesh4x4 is a plan for allreduce on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table7OfMesh4x4 = collective.Decode(1, `
-eNpUi81qw0AMhCWxeEXIOQ+g8xysxOnP4jdpewjOQoJdGxynLYS8e6kLLf6EGPiGuVkzdF1upvNHtnSz9twfLdmh68Z8vDbZYOOh
-by+WXko4ttihwh4PeMQTnuEl3OFb+A5ewfdvsHEYJkslrDld56XfYX2ePoextWTv+XJK1Vdl95VuVDc1Sfi9IGFdhBURBaKC1nPW
-Qf4IodD5/9WriLJEVRGOrFGYo8TIUfjHiSozi8a5ZCGqZQkt+Q4AAP//wfsm3g==`)
+eNpUy91qwkAQBeCZYdkZpNc+wFyfi6zG/ix5k7YXEheUpAnE2BbEdy9WEPyGgcOBc/Z27PvSzofv4vns3WHYefZt309ld2qLw6ft
+0B09v1dIWGGNGhs84wWveEOqkBLSCmmNVCNtPuHTOM6eK3i7P/0v0wU+lPlnnDrP/lWO+1z/1n5Z2NJs2ZCE2wUJTzEsiChQJIrx
+GpogdyFEu77IvfwwMTY1FWFlU2FWUWUVNhMRMxZjVVNlYyFq5BE9+gsAAP//x3Am9g==`)
 
 // table8OfMesh4x4 is a plan for scan on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
@@ -96,6 +96,6 @@ D7nVQf5DBQhQVbdedwX5G871ct9PAAAA//8YBiTp`)
 // table9OfMesh4x4 is a plan for barrier on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table9OfMesh4x4 = collective.Decode(1, `
-eNpUi81q60AMhSUxeETIOg+g9VlYiXNvO/hN2i5SdyDGqQ0T9wdC3r3UhZZ8Qhz4Dudi3XQ65W7u37Oliw39+GLJng+l9LkYrBzG
-4WzpoYZjix0a7PEP/3GHe3gNd/gWvoM38P0TrEzTbKmGdce3ZelX2Jjnj6kMluw1n4+p+WzsutKN6qYlCT8XJKyrsCKiQFTResk2
-yC8hVLr8n3oUUZaoKsKRNQpzlBg5Cn87UWVm0biULESt3EK3fAUAAP//7bMmFA==`)
+eNpUy81qw0AMBGBJLCsRes4D6DyHbOL0Z/GbtD2k7kKMUxs27g+EvHtJC4F8QjAMzMm76XAo3dx/Fc8nH/rx3bO/7WrtS3V43Y3D
+0fPzCglrbNBgi3s84BFPSCukhLRG2iA1SNtXeJ2m2fMK3u0//5bpDB/L/D3VwbN/lOM+Nz+Nnxe2NFu2JOH/goS7GBZEFCgSxXgJ
+bZCrEKJdXuRavpgYm5qKsLKpMKuosgqbiYgZi7GqqbKxELVyi279BgAA///zKCYs`)

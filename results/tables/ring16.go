@@ -22,9 +22,9 @@ var Ring16 = collective.Set{
 // table0OfRing16 is a plan for broadcast with root 0 on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.
 var table0OfRing16 = collective.Decode(1, `
-eNpMiz1rhEAURd8s7iALbpGw1YLFq2/hWz+SzF8JKcwoiSgzME6SQvzvAUlkzy0OXDgLWz9NvY3Dd89m4XFwHRt+D77tbDtHBofW
-jTOb1wKCG0pUqNHgCc94gRQQgdwgJaSC1G/g4H1kU4Dt59dWygp2ffzxYWTDYXAfRhpeTzpJH3IionNKmlLSB035+aST5LBj/pwr
-pdTu/211dqHjMcseL9crbccdvwEAAP//KUQlzw==`)
+eNpMiz9PwzAUxF8eVhoqVMkDA4uHN9+Q13+AvwpiCG4EUSpbcg0MVb87SrLwG+6kO/2uEtL53Icy/PTirzIO8SRePnLqTqG7FIHk
+Lo4X8W8tFFvssMcBRzzjBa/QFqrQLXQH3UMP75CcUhHfQsLX92zqDRL78pvyKF7yED+9HuW2rs3DxhERNbQmMnVDxrhmw7VhY3jB
+T+GqmaW5qpgdczUdk71aWUt399Y+PtE8/OMvAAD//ymTJcw=`)
 
 // table1OfRing16 is a plan for scatter with root 0 on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
@@ -43,44 +43,44 @@ FEpJKcTXZiVm9veyP92uzS45xXTspr7567/9HQAA//+P8CXT`)
 // table3OfRing16 is a plan for allgather on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table3OfRing16 = collective.Decode(1, `
-eNrkz81qg0AQwHHdjSYxMdR8az4oc56Dk6+2e+p7lB7ESiKKgrXtIeRdfZTiJqSUtsnd/n+wsAy7MHvw0zgO/Dx8D0DsIQqTFxDg
-xfHWy3dBBgiZl0SvIJ5cJFzgEle4xg3e4T0+ILlIhLRAWiKtkNbPCFma5iBcBH/3Jl/SASEJ8o80i0BAFiZbQRs4GDePx24Lrijs
-ogrMyxSdyTsrOPtnFZzNVfa3mVqZuVqe5cbKlebswoeqOpvWatMa/92E84mj647u6NpPtmZrmj1uNMZS/buRVB8NDWN40vwyOGkO
-+u12/6x11Dtr9bqdTleyLNMyTVO5vnLV+gwAAP//0bI3+Q==`)
+eNrk0s1Og0AQwHF2F2hLK3HtJ7QlZs5zYPul7sn3MB4IkpZAIEHUQ9N35VFMacUYFc+1/18yl8lussluwU/jOPDz8DUAuYUoTJ5A
+ghfHay/fBBkgZF4SPYN8cFHgDOe4wCWu8AZv8Q6Fi0KgmKGYo1igWD4iZGmag3QR/M1LeVLsEJIgf0uzCCRkYbKWYgU74/L+0HXB
+FIXWOvk9pZQqVP2YBaNnVsGoQ+jvpuTU9w4hhFBSzf2vrs+hNRcSMp2o6kRlPxszNrZ13dZtXfvO0ixNs0bN5qjU+GpYagwHhjE4
+an3qH7X6vU6nV2kfdCvtrrnvyjRNzi8451z5+8n/rfcAAAD//9UBN/c=`)
 
 // table4OfRing16 is a plan for alltoall on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 32. Switching: wormhole.
 var table4OfRing16 = collective.Decode(1, `
-eNrsU82qGz0MVRRhjBnCvIC98NqL+P59X2fV9yhdhDS0IUMCadouLhf6qHmUYms8thPTB2jrC5fIks45Ota82u1pHHfby/77zg6v
-9rA/frKD3Yzj5bQZR+vseXM8fLXDh7Xz7sE9uif37F7cf+5/9875tfPe+QfnH51/cv75o7Pn0+lih7Wz2y/fYqd/c/a4u/w4nQ92
-sOf98fPgX+yber/qf/93XaICEkRAHaAkkEQkCAQhkEQAQaCICKELN6EUFIHkGGNOqFTMvchRh0QUwQEDOIgYQ6RBQs4hJ2WEJpJT
-FjikKZQcAlciMjAm5EirgGlDG5OyDuQJYBrhulSrFQkpseuxU4KUlIJWqw4Fqa7H8FtJ2WEfbyTHKsYkYk5QKp56kUSIOiFlAFck
-IjhxjH0XbyQTC2JmVqFSth0GWiUIGVgkZKZVgTbouhmBJxBphJ89FmcRj4n/EXWMTZkK1znUc0e6ijldd0RAvGldpLLFHb+ZiXSh
-p5Y4wQUIk5INgUkKJhW3Eop6k/UW0+hJ051+XfVV808eZLBkYilQY3bntltX7rEB2apZJUto8OvKD1MZU6ji2tmX9gNPMzaWYJpg
-rjcN/3T2vsGvi6cv7K+m0ZgX8l6/rlbH3PTrxmqX2zG/f17z+mmqzwHvTdDF8AWXXlTDtA1OezQvZpHTJY8pFr7eIl19P4UBGU+j
-abFifsTrEv6y82/iP//8CgAA//9p8UKy`)
+eNrsk82O0zAQx+1Zy7IiK8qBq33w2Yd6v4CceA/EoSoVVI0aqRQ4rFbiUfsoyPbEjp3QBwAiZTeemd/Mf2bcF7Mbh2G/uxx+7E3/
+Yo6H02fTm+0wXMbtMBhrztvT8ZvpP26ss/f2wT7aJ/ts39p39r11G+ucdffWPVj3aN3TJ2vO43gx/caa3dfvgXSv1pz2l5/j+Wh6
+cz6cvvTu2bw2Hzr5Rt56r3cMOOGcEwIcGgDOABj4PwRICyz4OBBooAGSnBJaAoR4FydcRBaARVwGliAroAGfAVEuAgs8wix60ef/
+hcyoioW6LIuKqrAuwcyIAomZo5OzoIpMopgI7PWOcyH9K9pWNI2UDFjThMLQdp0UnPvX+0SbnLLrWmghoFLwyHp7jChZT7YioRPL
+ox+9CZ+8UVVdN2ae6kY2V45sJDmqSqKwo18dpRoAKKUUwhM/FNqilWqaA9COZ5VtOoekGOU/CxqQmidJQWXVgE8JdREPoPBc21fE
+ze0pfBKe3Xo1f2L1on+Fwv5UOh5oSc8nluvpdCiqogxdd4FJysRlRgUrc9Hz3alp8MuqyYnQon5usJrfygWoBjyTpeJeV+7fQn+1
+n9kFqvaWC6hitMX9y+ul9Xjq/EVXUKpPn1TT2yJmF7iIVLS+3OUk1Lz55e9PAejb66eLn2axW0qvd+Qfe/53/Pc/vwMAAP//zfRC
+oA==`)
 
 // table5OfRing16 is a plan for reduce with root 0 on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.
 var table5OfRing16 = collective.Decode(1, `
-eNpEjE9LxDAUxJPwNpRC96DsabGHd55D3/5T81XEg2SDli4JxFYPpd9d2ir+5jIM/GZkn2634Pv2K7AbuWvjlR3ncB18YHB+i90n
-u5cGggOOOOGMCx7xhGdIAxHIAXKEnCDnV3BOqWfXgP3HsJgygWPov1Pu5t82vju58FTau4JqY4jIWEOWymJb1OYPS4a2pdPmN1rr
-eX7QK0tXtdpsqup+t9+raqeU+tdXfgIAAP//JGgkyw==`)
+eNo8zE1Lw0AQxvGdcdjGIoUcPHhIDnN+Dpm+qftVxIOki4aULKypHkq/u6yU/hiY0/85a5+Ox9jPw0/UcNZxmA4aNMfDqY8KzR/T
++K3hrYNhjQ222GGPZ7zgFdbBDLaGbWBb2O4dmlOaNXTQ/uv0X9oFOsX5N+Wx7A7TZ7C9XpZ+9SCt9yIizOylkmrZ8pWwiK9WgYiJ
+qCHmcsTcEJVXNK69u6/rxyfnFou6ds7d8qu/AAAA//8nIiTK`)
 
 // table6OfRing16 is a plan for reduce-scatter on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table6OfRing16 = collective.Decode(1, `
-eNrk0stK80AUwPHMTO43vvTz3qbIWR8h05uale8hLko6aEhJIJ3qovRd8ygyhlAVq+vS/281HGZg4Gwgq5ZLkcn8VUC6gSIvF5BC
-LRbrTNyssrmUogaEel4WK0gfE+Q4wjFOcIozvMU7vEeeIOfIR8jHyCfIp08IdVVJSBOE7GX9cZNvEUoh36q6UO/n5XPKZ7B1/10/
-tDVMo1/TNPqrQ583jB5ZDaNEIepACCExHRK6X0wOfa41LOwpvTCKoiAIgtD3TvwdT/m/43uuc+Z2nM5px3Vs68JuWZ+dt2zLNK5M
-xfjuUjENnQ30gc5+0md9nVEy3P+lmBLtj45vrd8DAAD//0TCO8I=`)
+eNrk0s1Kw0AQwPFkN9+JwfVb2xSZ8wiZfqk5+R7ioaSLhpQE0lQPpe+aR5EYY1WsPZf+f7CXYRcGdglxPpvJuExeJURLSJNsChEU
+crqI5c08npSlLAChmGTpHKLHEAn7OMAhjnCMt3iH90ghEiH1kQZIQ6TRE0KR5yVEIUL8svi4SSuETJZveZHW7yfZc0RjWDmH1w9N
+FVfYzxSF/WvX5xVne9bnxurXGbCeyjYL1F2fKxX36458XwhxIITwPffEW3Nrx2ue69hnTstunbYc2zIvrIb53XnDMg39yqjpv13W
+DF3jXa2r8b90eEfjTO1tXilgqrKl/fvW7wEAAP//VRs7yA==`)
 
 // table7OfRing16 is a plan for allreduce on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
 var table7OfRing16 = collective.Decode(1, `
-eNpkjk1qwzAQhUeDGMqgZbbJYtaz8OSvrc6QG5QugiNaY2OD6rSLkPv1WMWmdg39JB6PJ71hblJ2TZPKvvpMEm9SV+1FopybJqfL
-tUyiks9t/SHxpVDTre50rwc96qM+6bNaoWZqW7Wd2l7t8KqSu66XWKiU79exaXeVNvVfXa4lSq7at2hHuTOvQgirE3j0HkchT+QR
-GAI8AAMDAoEnIA8nnCEi8p6Zw3g48N/bt0OHbpDhonOzjg7Rbdwvc2eNi2Awm+WH9ZROU51DWK7zH5j5CQAA///5lCgU`)
+eNpMjU1qwzAQhTWDFkaI3KBZzPotPPlrq1XuUboIjmiNjQ2q0y5Cdj14sSyKP3hCvPmGuUsz9n1spvY7SrhL1w5XCXLp+xSvtyYK
+JF2G7kvCWw3FDnsccMQJz3jBK7SGKnQH3UMP0OM7JI3jJKGGNJ+3vKkPyBCnnzF1EiS1w0fQkzyc23jvN2e2M5WpbGWtNd44s7zG
+5P7MC7PF7J13zi3/wi/NMD0xE+XQMiDaUqGoWSlFDvN2Ftn8n1lj1vwFAAD//7vtJw8=`)
 
 // table8OfRing16 is a plan for scan on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
@@ -92,6 +92,6 @@ rK3smn70Nupa75kdrdfxX5vV262UM/f9BgAA///zXCTs`)
 // table9OfRing16 is a plan for barrier on "ring:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
 var table9OfRing16 = collective.Decode(1, `
-eNpkjs1qwzAQhFeLEGXRMdfksOc5ePPXVs+QNyg9pK5pjYMNqtseQt6vj1VsGteQT2IYRpplz1p2p1NV9vVXpemsTd2+atKXY851
-lRWaj23zoempgGGNDbbYYY97POARVsAMtoZtYFvY7hmau67XVEDL98+xaRdoW/XfXW40aa7bt2R7vYgsYoyLA3n2nkcJPgTPJBTp
-joSEmAL5QMHTgSdCCMF7EYnjkSj/bz+OHbtBhsvOTTo6Zrdyf0ydJc+CwazmH5bX9DrVOab5OrfQxG8AAAD//+b2J0o=`)
+eNpMjU1qwzAQhWcGLYwQuUGzmPVbePLXVqvco3SRuqY1DjaobrsI2fXgxbII+eAJ8eYb5qLNeD63zdT9tBov2nfDu0Z9O6XUtUmh
+6TT0Xxpfahg22GKHPQ54xBOeYTXMYBvYFraD7V+haRwnjTW0+fzOm3aFDu30O6Zeo6Zu+Ih20Kv3qxDC6ihupqLKVc45CuRpeYly
+f5SF2RIJPnjvl3/hj2eEH0SYc3gZMK+5UNSslCJHZD2LQrcz99A9/wEAAP//0lcmRQ==`)

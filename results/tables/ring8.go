@@ -22,8 +22,8 @@ var Ring8 = collective.Set{
 // table0OfRing8 is a plan for broadcast with root 0 on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table0OfRing8 = collective.Decode(1, `
-eNocis/KgzAQB9f9gqCHnL4n+J33oP3PvkrpwUZpRUkgpu1BfPfSzGlgZoUL8zy4NL4H6Ipp9D0U9xi63nVLgiB2flqg10Za2cle
-DnKUk5xvghhCgjYC93zlp90EfkifECco4ugfesFWG1NbIiJTkjUl//hntkXBlgvO6a+qKAsRfQMAAP//Njsf6A==`)
+eNocis/KgzAQB9dFhc9Djt8D/M570P5nX6X0YKO0Ekkgpu1BfPfSzGlgZoUN8zzaNL1H6Ao3+QGKewz9YPslQRB77xbotZVOdrKX
+gxzlJOebIIaQoK3APl/56TaBH9MnRAdFnPxDL9iasmwMEVFNpalr/vHPzKYo2BTMuVXVH2Uhom8AAAD//1ZsH+w=`)
 
 // table1OfRing8 is a plan for scatter with root 0 on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 4. Switching: wormhole.
@@ -40,29 +40,30 @@ speDHC+CFGOGNoJ+vH+edhUEl58xeSjSFAY9YS0LYwzXBVtrSq4La41h/iciYq7erogqqv++/PYVAAD/
 // table3OfRing8 is a plan for allgather on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 4. Switching: wormhole.
 var table3OfRing8 = collective.Decode(1, `
-eNqci8uKgzAYhZOoYcYb8wjyr/+Fzp28SulCbFAxJCFN24X47qV20dvC0u9bHA6cM0JjlJKN7/cSxAhDrzcgoFaqrX0nHSC4Wg9b
-EKsSK/zEL/zGH/zFvzWCM8aDKBGabjdvqglBS38wbgABrtet+IcpfiuK4sMSwm5c7GxObtmLWJZTdjGjSz2np2TUkjtydrWjNEvD
-MA2Ds0kQJJzzmEfRO3l4PssxAAD//wJHI+Q=`)
+eNqci8uKgzAUhpMYZbwyjyBnfRY6d/IqQxdig4ohCWnaLsR3L20XvS0q/b7N+eE7E7RGKdn6YSdBTDAOeg0CGqW6xvfSAYJr9LgB
+8V9hjR/4iV/4jT/4u0JwxngQFULbb09NPSNo6ffGjSDADboTfzAnb2VZvltC2I0LdkQYJ5a9iGUFZRdz+nwfj5xackfBrjpK84zz
+jAdn0yBIkyiJwjiMycPnUg4BAAD//wmMI/c=`)
 
 // table4OfRing8 is a plan for alltoall on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 8. Switching: wormhole.
 var table4OfRing8 = collective.Decode(1, `
-eNq8Tc1qwzAMtj6ECYWY0kfQWYd2//hVxg4hC1uIiUOWbYdS2KMPKy297zChRPr0/fgobU6pa5f+q5N4lKEfXyVKk9KSm5REZW7G
-4UPi814PeqO3eqf3+qCPLypzzovEvUr7/mmaw0ll7JbvPA8SZe7Ht/gkp8222oQQtrvd5ODBKO342pcBB+cd4BzANh1KsZsqK1Se
-Pbxn9h7lM2CZBTDYMzPY3ij/6geBiEoI2axx3gOV3W5lX0VE9UoHs9Rkwitr9pU8pxHhAksSaoIdzGD+yf2x/t/4GwAA///yPyTs`)
+eNq8jU9q9DAMxaWHMOYjCd+i9ABaazHT//gqpYthGtoQk4Q0bRfDQI9e5KQX6KKWkKyn37NPehxzbo9L99FqOmnfDc+a9JDzMh5y
+VtP5MPRvmh53trcru7Ybu7U7u38yncdx0bQzPb6+F2Z/Nh3a5XOce006d8NLetDzv//xsqqq6qKZKCAQgSAgeHonCMlWhYQCEYnL
+aw0ATTHGCPg9CIAYQikiIQTx9PDZt/AmMULky0cwcwOgZmZGw664BnDN3DCvCAP1ijdlWA1lzRtTgB9LvemF9igGlK/W92owT/TL
+8/fG7wAAAP//6/8k6g==`)
 
 // table5OfRing8 is a plan for reduce with root 0 on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 2. Switching: wormhole.
 var table5OfRing8 = collective.Decode(1, `
-eNokjL0KwjAYRZPPUGihnXyCO39D6z95FXGQNGhISSCmOpS+u0TvHc/hLDBxmqzJ7m2hF3gXRmgkO87GgpHuwb+grz0PvOM9H/jI
-Jz7fGCnGDN0zzHP+OcPKCDZ/YvKl4MJDX7A2qlEdqfKqozJVbaUk2UpJ1IpObOpaCPFnRN8AAAD//4gHHsU=`)
+eNokjL0KwjAURnMvacFCO/oA33yH1n/yKuIgadCSkkBMdSh9d6lOZziHM8PGcXQ2D28HM8MPoYdBcv1kHQTpHvwL5tpKJzvZy0GO
+cpLzTZBizDCtwD6nX9MtguDyJya/HobwMBcsla50w6w1lyuZuSy3xEQ1ETHXqlFFsVFK/SXzNwAA//+m8h7I`)
 
 // table6OfRing8 is a plan for reduce-scatter on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 4. Switching: wormhole.
 var table6OfRing8 = collective.Decode(1, `
-eNqcjstqhjAQhZNJ/tB6o48gs56C9k5epXQhMbSiJBJjuxDfvdgupN0Ift/qwJnhLGj8MFgTu0+LesG+cy1qDLadjb2dTBOjDUgY
-GtdPqF8rqumO7umBHumJnt8Ig/cRdUVoPuafTr0SOhu/fOi3T5171y+4Jlc3ZVmODH5hDP54lEc4yXbIOYccCg67OT/KbFRKJZfL
-tZIik5kUm6lIpQBe7M0cOPvH6a3fAQAA//8K5yY7`)
+eNqcjs1qhTAQRpNJ7qXXP/oIMuspaP/Jq5QuJIZWlCTE2C7Edy+2C+ndCJ6z+uAwzIzaDYPRsfsyqGbsO9uiwmDaSZu7UTcxmoCE
+obH9iOqtopru6YEe6Yme6eWdMDgXUVWE+nP6beqF0Jr47UK/Xursh3rFJbm5LcvSM/iDMfjn3vZwEF9wDsAhh4LDZs73NvOnJDlf
+TpezFJnMpFhNRSoF8GIrc+DsisO//gQAAP//Fe4mTg==`)
 
 // table7OfRing8 is a plan for allreduce on "ring:8".
 // Ranks: 8. Chunks: 1. Steps: 3. Switching: wormhole.

@@ -22,67 +22,65 @@ var Spidergon16 = collective.Set{
 // table0OfSpidergon16 is a plan for broadcast with root 0 on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
 var table0OfSpidergon16 = collective.Decode(1, `
-eNo8zD9LxEAUBPB9jyUcFyGbImCV4tVT5N0/dUu/hljEJGjIkZXNqsVx3108gr9uBmYu0oXzeejS+D2Iv8g0zr14eYuh7bt2SQKJ
-7Twt4l8aKHbY44AjTnjAI56gDVShO+geeoAeXyExhCS+gXQfX7elXiHzkH5CnMTL8jn2Q3wPs9eTXLc2u6/NzZ0xmTHWmDqzG96w
-5WzLbNk+1wWxc8zMjhzVROyIir9MTEXBvD7keV6WZVVVZi3+/QYAAP//QRwoUA==`)
+eNo8zD9LxEAUBPB9j+VIDkK2CVilePUUefdP3dpvIRYxCRpyZGWzanHcdxePcL9iioGZi3ThfB66NP4M4i8yjXMvXt5jaPuuXZJA
+YjtPi/jXBood9jjgiBMe8YRnaANV6A66hx6gxzdIDCGJbyDd5/dtqVfIPKTfECfxsnyN/RA/wuz1JNet3TzU5mZrjDUmM6bObLax
+jtky/8eLI6K6ZGbnuGSuiagkcuTYEbuSiNeLPM+LoqiqyqzF3V8AAAD//2u4KF0=`)
 
 // table1OfSpidergon16 is a plan for scatter with root 0 on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
 var table1OfSpidergon16 = collective.Decode(1, `
-eNqEjMFKxDAQhs0QlrIX8wQ5zPk/dHa3VfMU3sVDSYOWlkTSqIfSd5f0Jh78YAY+hvk29mlZgi/TV2C38TzFkR2vfiglZAbnIc4r
-u5cWgguuuKFDjwc84gnSQgRygVwhN0j3Cs4pFXYt2L9/Hp+yg2Mo3ynPNfwxjSG/peik5/18PlXs3W8sNc2JmnrUWmt6JqOUssfc
-GyIy1RWRsXWTUbYK2T+hf/wnAAD//2bYJ3s=`)
+eNqEjM1KxTAQRs0QQrgb+wRZzPpbdO6fmofwBcTFJQ1aWhJJoy5K313SnbjwwDBzFnNWDnmeY6jjV2S/8jSmgT0v4VZrLAwutzQt
+7F96CI444YwLrnjAI54gPUQgR8gJcoZcXsEl58q+B4f3z/1TNnCK9TuXqYU/xiGWt5y8XHk7HEzD3f3GWWsNWdLGGK01PRMRdUop
+t89915S6pvtFTrXl/nT+8Z8AAAD//zq6J2s=`)
 
 // table2OfSpidergon16 is a plan for gather with root 0 on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
 var table2OfSpidergon16 = collective.Decode(1, `
-eNqEi71OwzAUhcmVZVlWFfMCznDnM+T2D/BTsCOGKrXaKJWNXAND1XdHZmPiW873DefGU75c4lTnr8jhxsucjhz4dKjnWBhcDmm5
-cngbIVhjgy122OMJz3iBjBCBrCEbyBayeweXnCuHETydP3+fcgenWL9zWTjw9WM+xnLKKcie79bqxkCmXyltVlabXvVmIGM0GatJ
-K6WUfu2IyBGRfyTvXNe1pia+uaM2jsgPD3/5r38CAAD//yc+J3o=`)
+eNqEi7tqwzAUhquDECIYqy8gD2f+B5/c2uoh+gKlQ3BEYhykoqjtEPLuxd465Vv+C3w3HvLlEoc6/kQON57GdOTAp0M9x8LgckjT
+lcNHD8EaG2yxwx4veMUbpIcIZA3ZQLaQ3Se45Fw59ODh/L2YcgenWH9zmTjw9Ws8xnLKKcie76uVmekstY021DSmtbptOmutIUva
+GKO1pnellCIiR0T+mbxzy+GI/FyUW9L57uk/j/ZfAAAA///4fCdj`)
 
 // table3OfSpidergon16 is a plan for allgather on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
 var table3OfSpidergon16 = collective.Decode(1, `
-eNrkkk/L2kAQxrM7M1tNUmO0BqLRw5zn4Pqvbb5KKVQ0qBiSEtP2IH5XP0pJeHkvnjzK++PHwj777MLCXHlX5nm2q09/M06vfD4V
-e055m+eHbX3MKhautsX5wumPuVhZyFJWspaNfJVv8l3sXKwVuxC7FLsSu/4pXJVlzelceHf80960N+Eiq/+V1ZlTvvw+7bPqUBap
-3fDNdX813MFxHP2Mr96/g/5g3EH3Z0r3Hw2UfnQaqFfvt1P9FDOttdJaqVbdvK7a5G3/fqC0DtR0mswQE+wDIjTrQMGghwgAGAA2
-KSDoABSGEKhATfzEDPwxjrVP9IUIgRDMZ98YA8YLwRB5IXlEQ4onQ4jjCKPITYw7jnoRusYQej51CKlLHeMaL8QuGTOCGD55MJoM
-nee//Or8DwAA//8pJjub`)
+eNrk0s9qg0AQBnB3VxGiIcF4CEY9zHkOTv613VcphYqRRBQtG9seQt7VRymRlpbqxaPk47csDN8eFuYCSVUUaVJnHynIC+RZeQAJ
+cVEc4/qUKkBQcZmfQT5HSLjGDW5xh3t8wEd8QoqQCGmNtEHaIu1eEFRV1SAjhOT03r6kK0KZ1p+VykHC+S07pOpYlZL2cJ1MXm9p
+hKZpfIix9xvB7yyN4POQ8XnXjPGuYMbG3m+3elBCzjnr0zdlQeCHuu4zXfzXM1oJwVae7zie73jCMX5NDXE7HYaY2kvXtZc/TNc2
+rdb3ZS3+WpiWNvzLY89XAAAA//+uYjtW`)
 
 // table4OfSpidergon16 is a plan for alltoall on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 16. Switching: wormhole.
 var table4OfSpidergon16 = collective.Decode(1, `
-eNrsUs1uEzEQ9nwdWYaLfUJVlV0hi1PlQ7d/wL4K4hClEURZZVEa4FD1XfMoaGbs5B0Ar2OPP3/zzY/zklfzNK1Xh82vdR5f8naz
-e8pjXk7TYV5OUy55v9xtn/P45aYM5bbclfvyUB7Lx/KpfC7DTRmGMtyW4a4M92V4+Fryfp4PebwpefX9p3oOryXv1off836bx/z8
-Y/O03n+bd+PwmF/fvr9eXF5dvru8WiyuFvnD9fXxwsGhzroAznkA7ODYUOaK6McCCOwYDAfv4M3VOy8n8fEywc6pEBwHpzdevZxi
-3ok7q+VUTGzB1IttEW5LTAhQruVWE3eVobKnghposG7sjheBNY0QgHD+gqwIwXMIzCEEH4KQvH4BPjAErrfwMuXGMJEL6sUIrFx/
-EvGeA3uwl8HsvVp2lB2ycDtDJyvPlno2AKJkO5shr+Fr9/TBFEcAK+X4pieKlFJKgPwQiYjMUjOigbETS45E1MuehHoiJCFHoBM4
-UuwbN9mezmYUGpRGsSeyG7k8pUDmq9yIDjWeiqoSpTNZVS2wChH1VIO2HGpwkVIa9URILT01qouWHK3ehNSjaRj/rNuRjSgRe4rt
-5pR9anKydOJCfTxfRlWRc7SglhrQt+rb2l4i1qgi1OS1Z6Yam6G9hb2SdIqMkhBla6pEnbRN4gmarDZNP7Wsa+76SrDWwnzV1dSi
-1dDB8lKtSqlNqf+Rjuh44f6x8b/iv3/8CQAA//+1UECU`)
+eNrsUs1uVD0MtU+tKN+3SVaoqnojFKGusujtHzCvglhU7QiqjmbQdIBF1XedR0G2c29HPAKQNr6OfXyOncxzvdusVsu73cOPZV08
+18eH9X1d1NvVare5Xa1qq9vb9eNTXXw6b2O7aJftql23m/a+fWgf23jexrGNF228bONVG68/t7rdbHZ1cd7q3dfvVjm+tLpe7n5u
+to91UZ++Pdwvt18268V4U1/+f9vKycnxm+PTUk5Oy7uzs/0RAQQC5g0QgQSQfoQoJoBEprRlLUHuOFo6PCpcI0GNgvx8qCLKacrS
+ZSiQEIREixRMrqERCtS7ghMTTa2R9UnWi/tGaAEi8VzXIND+CECUCMS+EaPyRkRIjJoLMXoyxCiih26D5mOMQaR7USQ4PorvICJK
+pv8SgsTQrbJHBFuYjS559cWtRfRPYDl4ECHYVQeISOhbYF90V1/p0MX+v5zBXJgzkJH1IhIz55zUVS8lDTAGgFNKBUDOGsmOnEs4
+wYrSABjAGUrKB6fcaROnBAwG1KpcnFLzE3xiNdpBgal0NM9MWfvoYC0anL3wPEAfi23N0MF/WBouBkiz6iGc06D1ekM8EWLOJytL
++h0yF84+Yf69OSe3AtPNXJJPodbS2a2J2LDMOu2EQjf904WdTSfowq5ktnvGhcJpJnll8eOgCtoPH0yOjnAqfyhtW6Pqwlt1jfm5
+Bi0rPfa6MYMG3h/RX7b+Tfznr18BAAD///QuQI4=`)
 
 // table5OfSpidergon16 is a plan for reduce with root 0 on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
 var table5OfSpidergon16 = collective.Decode(1, `
-eNpEzD9LxEAQBfDMsAS5CJsUAZtLMfUrMvdP3dKvIRaSLBpy7MpeTovjvrusFveDgeHBexcZ4vHoh2X69uIuMk9hFCfJj+fBCyS9
-h/kk7rWHYoMtdtjjgEc84RnaQxW6gW6hO+j+DZJiXMT1kOHz/NfUKyT45SemWZycvqbRp48YnB7kujIPZceZYWOY+b40Xf5XzFya
-u3wvVHPNTERUExOzJWLLds312ubUFl3RtlVTNU3VFtn/5M1vAAAA//8yECdK`)
+eNpMzD1rwzAYxHHpECEOGHkxdImHZ77BT97aau63KB2KLVrjYBXFaYeQ717qqTf+4P436dL5HLt5+I4SbjIOUy9BcuyvXRRKfp/G
+i4TXlsod9zzwyBMf+cRnaktV6o66px6oxzdKTmmW0FK6z+vy1DtlivNPyqMEuXwNfcwfaQp6kvvGPawaAHAOcAA2bt2s3CLVn6zd
++qWy3toKsIAHKgBb6731AHy19dZa0xhTF2VZm7ooSmPM0vy33wAAAP//XesnXA==`)
 
 // table6OfSpidergon16 is a plan for reduce-scatter on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 5. Switching: wormhole.
 var table6OfSpidergon16 = collective.Decode(1, `
-eNrkks9q8lAQxXPvzL2fJvlMojUQjS5mPQWv/9rmVUqhEkMrSlJibBfiu+ZRSkoXBVcuxcOPM4fhzG6OlBa7XZZWm8+MkiNtN/ma
-Eiqz9SHN7vfpqqqykpjKVb7dU/I8YcNTnvGcF7zkB37kJzYTNobNlM2MzZzN4oWpLIqKkglT+n74uTQnpjyrvopySwntPzbrrHwr
-8sQs6WTbr41qsCxLXsK192uQN6YapD8W0j/HE/KckSeuvW/VEKp+qFt2qG3Ejta2A6r1z20PUelYOQO7HQZaqwj7joJeiNDV4KJ2
-XRjcKYUN8D8CHcWuMwAtA0cpRwU9pYZaRVr3ELzYhxgRfICuhK4QCB0UY0D0EAERPAQE8DAYIggpxViKZjTeBL/JI/l39esjKT3r
-Qt3eW38HAAD//xCOP2I=`)
+eNrk0s1qwkAQB/DMTELADxT1UGr0MOcpZP1qu69SCpVkaUMkKZvYHsR3zaMUG0tbc/Io/vkddof/3GbHUb7ZmKhMPgzrHadJFrNm
+a+JtZO6KaF2WxrKwXWdpwfopFCUzmctClrKSe3mQR1GhKCVqJmouaiFq+Sxs87xkHQpHb9vvTbUXzkz5mduUNRfvSWzsa55pteJ9
+q/VySEWO4+A5Lr1fEV5ZKsL+FLDf1ANsmvTg0vtORSN/2Bn5v9pHN5320bDt/xj5wwF5twOqebXuQeB1g/r1x4A8FyhwIXCB/pue
+/GkMNHaBEGGKCKcmzRHCBBGcM3N9Z/0VAAD//9u9Px0=`)
 
 // table7OfSpidergon16 is a plan for allreduce on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table7OfSpidergon16 = collective.Decode(1, `
-eNpUjT9rwzAQxXUPIYwJSGOWZLj5Bl/+tRX5JqVDsEVrbOziOO0QsvWDF3nLD47j7vH43bke+z7Vc/uTON65a4eGI1/6fkrNrU4s
-PF2G7srxvRKVnezlIEc5yYu8yptoJaqiO9G96EH0+CE8jePMsRKuv25LUx/CQ5p/x6njyNfvtknT5zhEPfGjLNbOrc/IWFgLYOWs
-WVgZ44yxxpxzVAJwtsiTVwELVy6lP6KAABARBQIBnggefhOw8fnrt+QRQpYECrQlQiDy+SaQ90CWPGOe+Q8AAP//760p1A==`)
+eNpUjj9rwzAQR3U/hBFedGOWZLj5Biv/2op8k9Ih2KI1NnZxnHYI2fuxi9WledvveA/uJvXY96me268k8SZdOzQS5dz3U2qudRKV
+6Tx0F4mvlQbd6k73etCjPumzvmioNAQNWw07DXsNhzeVaRxniZVK/XHNZbirDGn+HqdOolw+2yZN7+MQw1HupVsVxeoEANYCFkBp
+ncmUxlhjnDGnwmaBF8FZ56wr/sZyxQ8xeSIGCPAAA1iT9+QBeF57ImIi2iybeVE2RDkhBhPYE8GY/MU/zCO/AQAA//9T7SoX`)
 
 // table8OfSpidergon16 is a plan for scan on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
@@ -94,6 +92,6 @@ AIbZlG3YE3uiiogCMzt2HByviHzZ6hsD3dLfT4iIAZFmBH8nEJV4kWJoKZQEEe9poYuU1gIiQEP/zE8A
 // table9OfSpidergon16 is a plan for barrier on "spidergon:16".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table9OfSpidergon16 = collective.Decode(1, `
-eNpUjT9rwzAQxXUPIYwJSGOWZLj5Bl/+tRX5JqVD6pjWOFhFcdshZOsHL/KWHxzH3ePxu3GbLpeunfqfjuONh348c+T3U859l1k4
-n8bhyvG1EZWNbGUneznIkzzLi2gjqqIb0a3oTnT/JpxTmjg2wu3n99zUu/DYTb8pDxz5+tWfu/yRxqgHvtfV0rnlEQULawEsnDUz
-C2OcMdaYY4lqAM5WZcqqYOHqufRHFBAAIqJAIMATwcOvAla+fP2aPEIokkCB1kQIRL7cBPIeKJJHzCP/AQAA//8HuikK`)
+eNpUjr1Ow0AQBm8/nayTm9syTVJsvYU3f8Apb4IogmOB5chGFwNFlJ7HRjYNme5bzUh7lXo4n5t6bL8aSVfp2v4kSV6PObdNFpV8
+7LuLpOdKTde60a3udK8P+qhPapWaqa3VNmpbtd2LSh6GUVKlUr9/zqXdVPpm/B5yJ0kuH+2pyW9Dn2wvtzIsimJxAADvAQ+g9MHN
+lM5554Jzh8LPAk9C8CH4UPyN6YofYopEDBAQAQawpBgpAoi8jETERLSaNvOkrIjmhBhM4EgE5+Yv/uHu+Q0AAP//alcpTQ==`)

@@ -22,66 +22,66 @@ var Torus4x4 = collective.Set{
 // table0OfTorus4x4 is a plan for broadcast with root 0 on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
 var table0OfTorus4x4 = collective.Decode(1, `
-eNo8y81Kw0AUxfGZy5hcCtpFQLtJF3d9Frnt1I95FXER04AlJQOTqQql7y6W0D+czYHfWbp4PPZdPnz3Es4yHMa9BPlMsd137ZQF
-ktpxmCS8N1BssIXHDs94wSveoA1UoRvoFuqhuw9IijFLaCDd1+kq9QIZ+/wT0yBBckynKfhfL5eF48e1ufZAxhmzMGbtHDM5R0T/
-I18w86osLBGtqLDWllRa5qfybqb3y2VVVXVdm/m49RcAAP//SHQnFQ==`)
+eNo8y01rwkAQh/F1GJKJUDwEiicPc/4fMrr2Zb9K6SFdA5VIFjZrWxC/e6lIf8cHnovGdDoNsRy/Bg0XHY/TQYN+5NQfYj8XheZ+
+GmcNbx0MW+zgsccTnvGCV1gHM9gWtoN52P4dmlMqGjpo/DzfTrtCp6F8pzxq0JLyeQ7+x+t1yfK4cTdL55gcO7dhZiGmP8xEHUkl
+ImuqqVpX9YJESOp6IfexaZqH1aptW3cP/34DAAD///G7JsA=`)
 
 // table1OfTorus4x4 is a plan for scatter with root 0 on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table1OfTorus4x4 = collective.Decode(1, `
-eNqEzL1KxUAQxXEdlnHwCba6xdSnyNy78WMr30MswrpgSMjCZqNCyLuLdmLh6U7x+++ayjzn1Mb3rHHXaVxeNeqahtZyVWgdlmnV
-+NzBcMYFAT3ucI8HPMI6mMHOsAsswPoXaC2laeyg6W37kXZAl9w+Sp00ait1W2P4DHrcigjL6er3TizEzjE754jIPQkRkYjnay/k
-b+gbCZEwe2Lx9Cfwz/8KAAD//wRPJgo=`)
+eNqEzL1OxDAQBGBudVpWPIGrK7aeIntx+HHFeyCKyFgiShRLjgNIUd4dhQ5R8FUzxcymMU9TinX4SBo2HYf5TYMusa81FYWWfh4X
+DS8NDFe08Ohwjwc84gnWwAx2hbUwD+teoSXnqqGBxvf1Z2k7dE71M5dRg9Zc1iX4L6/7nYiwXG5+u7AQE5+Z6Hx4FhIiEccnd0R3
+yyLEwnwSIuf4z8E//TsAAP//BQAmDQ==`)
 
 // table2OfTorus4x4 is a plan for gather with root 0 on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table2OfTorus4x4 = collective.Decode(1, `
-eNqEyz1LA0EQh3Fnmd1ZgoXYbHfF1P/iJrn4spXfQyzCeZhw4RY2GxVCvrtgZ+XTPcXvomM5HqexHT4nzRedD8u7Zv3Ytf1UFVp3
-y3zS/NrDsMYGA7Z4wCOe8AzrYQZbwzawAbZ9g9ZSmuYeOu7Pv9Ku0GVqX6XOmrWVej7l4XvQ6yrGGGJ3G5lXwTGv7hy7+y5EF5hD
-YGbnHL8QiQhRSs6TxCRCIp7IS/LkhVJ387f//icAAP//t9Ul3Q==`)
+eNqEyz1PwzAQh3FsnX0nJsTiLcPN/yHXprx44nsghipEtEoVS64LSFW/O4KNqb/tGZ6zjuVwmMa2/5w0n3XeL++a9WPbdlNVaN0u
+81Hzaw/DCmsM2OABj3jCM6yHGWwFW8MG2OYNWktpmnvouDv9nXaBLlP7KnXWrK3U0zEP34NebkUkSnfviYQoehKKd9RF8dFHit7T
+rxd2zOxcSj6wYyeJObgQ2AfHyYXU3fx3rX8CAAD//7QpJdY=`)
 
 // table3OfTorus4x4 is a plan for allgather on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table3OfTorus4x4 = collective.Decode(1, `
-eNrkkk9r20AQxTWzmtnZtWPZ/WPJkOSw5zl4E6d/9FVKocY1TbCwQFHaQgj0o/qjFElND6U3H0zpGz3xln2/wy77GDZ1VW037d3X
-bSgfw+5u/zmUYV1VX9bt7bYJGpr1fncfyg9LjXql17rSG32jb/Wdvte41Bg1Xmm81rjSePNRQ1PXbSiXGja3Dz0ZnzTst+23utmF
-MrR183Bfrr6vwpOf/IBuPh1MkiQJHuGT87/C7y/Bv4bn/sHgf6aDQZYCcDCBFBZZLOBgAvlznVvk3AIOJjg1LwNc9NW+1f0HrA/d
-Bufw3B9e9THi7uKKQkQQCyJBFhYEAGuRrBAzMloBEGtBhDDnHMDm3QABXRaX3s8hnc4Nz3FuOjidWmTPJIwWM7LsnRNiREdArwEx
-JYeLPDtbLC7OX4zPx+kk9dNXExiPaWrdyPiJuDPjZz4DmY0MZu7lyGQzd5FlyfFH/tf0MwAA///Mizoz`)
+eNrkkttq20AQhvWPtDMjOTrE0Eg93ez1XHgTpwe9SinUuKYJNhYoSlsIgT6qH6XE6sH01heh5F++YWd3v4uFufPLbrNZLYfrryvf
+3vn19fazb/1is/myGK5WvTffL7brG99+mFmwc7uwuV3aG3tr7+y9hZmFYOHcwoWFuYXLj+b7rht8OzO/vLrdm+He/HY1fOv6tW/9
+0PW3N+38+9zfZ8UPPKxPuziKooiO4NH9v83BMR3s/lzuyy6mJ5ZdTKwNaMRBGyFWAY046L99LcS1gEYcHtvX3zIOVRlFkP6yHt4L
+1Q7jVB8TVSZFowQA6hyLEqkSRAkqoipCpFAVUlEIsaAWoJZ9LSpKmrMETXOmFYGzokKWIWViMKo8Ywc4OCoZrLkkz0qXJGVKsYNz
+9etX0+mLk4JjziippnLiOMmmaZKlRZpzXuaYTLic8Gl6mr98HqdldPyX/7f8DAAA//8mATm0`)
 
 // table4OfTorus4x4 is a plan for alltoall on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table4OfTorus4x4 = collective.Decode(1, `
-eNrsk89qGzEQxne+SDNDT71JZ511yCZO/yx9k9JDcA0NXrzgOG0hBPqoeZSikXazBZMHaCuM8fz5vvnNgB/TdhrH3fZ0932Xhse0
-vzt8TUO6HcfTdDuOKafj7WF/n4bPl7nPV/k6b/JNfpff5w/5Y+4vc9/n/ir317nf5P7mS07HaTql4TKn7bcHU/ZPOR12px/TcZ+G
-dJqOD/fD5ucmPb15+6m954uuQ4f6hfpZh+1Xt6qtwu6cZAm7bulv7euwO2e4hN0rTC9zz/t3rzChe75wzA5wYMdw6tixcwCDHdRZ
-2urOyiVtdWdldlXieHbQ0mgdmHPsnJq6urJFDlUMbmpn4tYP/ME05xqTGZaG0lHk6pp/o10zVcnC5PiXQiMTqUYQVDWKF4ZCiCTC
-KwkTlDQINBBEvCJAWETgiQJpFEAjsXl4UlUWmh08RKBCvHh4ClwcSEQ8qHRGjkRRlmkCUjUaiY2mTlNCECYKKggWiAcbtTHYHp4L
-OZQKhRcN4MrQ9vAiAFMgBC8kWvwjGYGHSoTRGsN6m0obijgIcWPwxKvTwRcIIZ4BvIJfTmcQXssyIA7kyxmYDL6wRoq2jTGUO5T5
-lXbeJih4ZrA7+EhcDXxZQ4pBOx3W02aa1engi0n5l/9b7//Gf//7HQAA//+q7D4C`)
+eNrskMtu2zwQhTUTzgX/6t+Ra665sBKnF6FvUnRhuAYaWLAAx2kLBAH6qH6UYoaU7bR+grbUghyKc8435zmvp3HcrA8PXzd5eM7b
+h93nPOTVOB6m1Tjmkver3fYxDx8XpS+35a4sy315U96Wd+V96Rel70t/W/q70i9Lf/+p5P00HfKwKHn95ck7+5eSd5vDt2m/zUM+
+TPunx2H5fZlf/vv/Q1vHG+zs67q6Yy3C+XhRzN/pqqv34bpE91rql1fdFbezQdf9BnLxqrvKOht0V1nn4/EmMIbAigGZQ7BNMXCo
+R/Y/jK2we1TG0J6GgH5m37VJVD0OTbep+i+r26v21Pu8vxlgCO5Q99dMeKJs9617NqiOlSlUVeWZtTH9UEQF1QRKlAQgSRJEAa73
+CsKKIsAioqgQCTlGBUEkjAKgiEnY+pCqErsA1FKVo5UKIIIughiFAVyFiM0EExJqAnBXARUlkgRwQaMRFKK4XOWJoNbFjgCcJJG1
+u2JlIFSF6k8ihiBKgo4A7AhoCuCjUiLDk8TQphHQ8zQGEM0sCkSc50E0wwSKFh5afgyn8IhQhGEOD6kpIll2BoAJDQF4TrsiALdp
+zPI8TYTmT/M8bAJk2ZmA03h+BphwpvHwhMjDcx5TMojjTfeXrX8T//nrZwAAAP//mPU+AA==`)
 
 // table5OfTorus4x4 is a plan for reduce with root 0 on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
 var table5OfTorus4x4 = collective.Decode(1, `
-eNo8zE9LAzEUBPDkkW1CQXtYsF52D+88h31t6p98FfEgacCyZQNpVoXS7y4t4o9hbjNnjvl4TLEevhKHM4+Hac+BS9rPMTG4fEzj
-icPbAMEGW3js8IRnvOAVMkAEsoFsIR6yeweXnCuHARw/59tSLuAp1e9cRg5cc5lPwf94vizNg+vpZmGI6J7MsidD11zLGOe8pubR
-ETntFpasbaylxq3XWmvVK9Wt7tpV17WtUkr9ff37DQAA//9JBiYQ`)
+eNpUyz9rwzAUBHD78VLJgZLB0Gwe3nyDXqL0j75K6VAUQYODBYrcFkK+e3G2/oa7W+4qMZ/PKdbTd5JwlfE0HSVIScc5JoGUz2m8
+SHh3UOywh8cBz3jBK96gDqrQHXQP9dDDB6TkXCU4SPya70+9QaZUf3IZJUjNZb4E/+vltuYnOxAR8QMvtWbige6TiImZ2Tpr7Ypa
+Msa0ZrVdwpjWtttm6Pqm6/rHzaZvFgP99xcAAP//80kltQ==`)
 
 // table6OfTorus4x4 is a plan for reduce-scatter on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table6OfTorus4x4 = collective.Decode(1, `
-eNrkks1q20AQxzWzmg/JjmX3wytDksOep+BNnH7oVUqhQRE0OFggy20hBPqofpQi+dZb20MOmd3fwg7/32V3HkPdPjw0dX//vQnV
-Y9je7+5CFbrm7lA37/b1bd83XbDQ3e62+1B9Xlu0K7u2jd3Ye/tgH+2TxbXFaPHK4rXFjcWbLxa6tu1DtbZQfzuMZnyysGv6H223
-DVXo2+6wrzY/N+Epn339BcM6uiRJ8G92chL+mef2jw5fWB0dsqKWgCVoKagCCuMprAI4dEgF2Qt6QSFAHtInaHTG4AkC/fPuRxnw
-xPP7ydG9ymfpNJvOJzOXnZOeQz7P8zeZThcoWTGZuNnZhXtdTBdFCoUrFvmS6XKe4hIZy6WeXc4ZQXN2gjr0IM/eYkEpZbQS4lUu
-tEoz8IzZhQMssERkVSgJBJUAUbhkQQQFUgEW9cDDu6snFEIefoEFxZOS98l/1ssb698BAAD//8uVPf4=`)
+eNrk0s1q3DAQB3DPWJoZa+OPLDRyvy46T2GVbPrhVymFBsfQsGENXm9bCIE+6j5KsX3qse0hh4z+/4NAPxBID6Ht7++7drz73oXm
+Iezu9rehCUN3e2y7d4f2Zhy7IWgYbva7Q2g+bzTqpV7pVq/1vX7Qj/pJ40Zj1Hip8UrjVuP1Fw1D34+h2Whovx1nGR817LvxRz/s
+QhPGfjgemu3PbXh0xddfMK1TmiQJ/k2SBfxzn9qfUnxmc0pRapQaUEBqRmFABrQgjMQggMIWGMkzeEbPgDSfnmtnQxNaurg/9n7B
+uNQ+uU9O6dpQcZatnSOTvrHFq2qdkltnK87JZOdl+TrLgfLsLD+nVYmrl3XlTFE7c4GEVU0WHThTIFxAhVARgZUXGZUGIE9zS9ZA
+6cGWViB7S9MdgFgQAWQOk4jUzAjCYkUEkRFF/FTm6QV4NoDgLbBP/nOe37f+HQAA//8AFT15`)
 
 // table7OfTorus4x4 is a plan for allreduce on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table7OfTorus4x4 = collective.Decode(1, `
-eNpUjE9rg0AUxPcN2+wjhx6j53eeg5uY/lnyTUqhwQgNioLRthDy3YvSQ/OD94dhZq5W9W1bV+P5q7Z0tebcnSzZsW2H+jRVtdGG
-Y9dcLL0VjNxyx5J7PvGZL3xlLBgj45Zxx1gy7t9pQ9+Plgpa9TktyXijdfX43Q+NJRv7Ybqk8qe021o3qpsDPIDVvOAe4b2b8W7t
-MJ8DsBjg4b3XZeb/T/7Ag6oAIUgWJAOCAJqFIALNg4jqKofkEA0IKuqWxv+4e34DAAD//59sJ+c=`)
+eNpUzEFq60AMBuCR0POIHCD2Wut/4Umc13bITUoXwTEk2HhgYreFkLsXu4XSDwkEkv67tWkYuna6vncW79Zfx7NFOw1D7s5z2xks
+n8b+ZvG1RsAOezQ44D+e8IwXhBohIOwQ9ggNwuENllOaLNaw9jKvn+EBG7vpI+Xeok0pz7fYfDb22OhWdXtkYSl45TbC4hbiXOGc
+sDuuC1lKVESXFvk+Z+GLEntP5D2VZfmPlb1nT8xaKnkiZa08UcVFtU6qzOp+Un+5v74CAAD//0r+KC0=`)
 
 // table8OfTorus4x4 is a plan for scan on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.
@@ -93,6 +93,6 @@ UjBI6MBgAYShAAOswlIUUgJllk+CECpVIkCJKkVNoijf4qS6qQuIChSkCiIFSY0NaihEKyXSEDr8PV8B
 // table9OfTorus4x4 is a plan for barrier on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 4. Switching: wormhole.
 var table9OfTorus4x4 = collective.Decode(1, `
-eNpUjMtq60AQRKeLuZ7Gi7u0tO51LTS2nMfgPwmBOIogQkaCsZwEjP89SGSRHOgHRVVdrRlPp7aZuo/W0tX6bnizZK/HnLs2Gy0f
-h/5s6ali5JY71tzzjvd84CNjxRgZt4w7xppx/0zL4zhZqmjN+2VJxhttaKfPMfeWbBrz5Zzqr9pua92obg7wAFbzgvsP792Md2uH
-+RyAxQAP770uM/8/8gv+qQoQghRBCiAIoEUIItAyiKiuSkgJ0YCgom5p/I37y3cAAAD//8jGJx0=`)
+eNpUzE1qw0AMBeCRUD0iB4i91votPInTnyE3KV2kriHGwQMTpy2E3L3YLZR8SCCQ9K7WptOpa6f+s7N4taEfPyza+yHnvssGy4dx
+OFt8rRGwwRYNdnjEE57xglAjBIQNwhahQdi9wXJKk8Ua1h4vy2e4wcZu+kp5sGhTypdzbL4bu610rbres7AUvHArYXEzca5wTtjt
+l4XMJSqic4v8nrPwUYm9J/KeyrJ8YGXv2ROzlkqeSFkrT1RxUS2TKrO6v9R/7t5PAAAA//9xMCdj`)
