@@ -64,6 +64,7 @@ type Rates struct {
 	Transfer      float64 `json:"transfer"`       // each transfer of any rank
 	SharedByte    float64 `json:"shared_byte"`    // each byte that any rank sends
 	SharedCombine float64 `json:"shared_combine"` // each byte that any rank combines
+	Handshake     float64 `json:"handshake"`      // each step whose messages are longer than Profile.Eager
 	Spill         float64 `json:"spill"`          // each byte sent beyond Profile.Cache
 }
 
@@ -75,7 +76,7 @@ type Term struct {
 }
 
 // Terms pairs each of the profile's rates with the amount of it in w.
-func (p *Profile) Terms(w Work) [11]Term {
+func (p *Profile) Terms(w Work) [12]Term {
 	if grain := w.Steps * float64(p.Grain); grain > 0 {
 		w.Bytes = math.Ceil(w.Bytes/grain) * grain
 	}
@@ -83,8 +84,12 @@ func (p *Profile) Terms(w Work) [11]Term {
 	if p.Cache > 0 {
 		spilled = max(0, w.AllBytes-float64(p.Cache))
 	}
+	handshakes := 0.0
+	if p.Eager > 0 && w.Bytes > w.Steps*float64(p.Eager) {
+		handshakes = w.Steps
+	}
 	r := &p.Rates
-	// The plainest come first, since a fit prefers them, and the one that needs Cache is last.
+	// The plainest come first, since a fit prefers them, and those that need Eager and Cache are last.
 	return [...]Term{
 		{"step", "to start a step", &r.Step, w.Steps},
 		{"byte", "to send a byte", &r.Byte, w.Bytes},
@@ -96,6 +101,7 @@ func (p *Profile) Terms(w Work) [11]Term {
 		{"shared_combine", "for each byte that any rank combines", &r.SharedCombine, w.AllCombined},
 		{"receive", "for each byte that a step's busiest rank takes in", &r.Receive, w.Received},
 		{"copy", "for each byte of a rank's own block", &r.Copy, w.Copied},
+		{"handshake", "more to start a step of messages beyond the eager size", &r.Handshake, handshakes},
 		{"spill", "more for each byte sent beyond the cache", &r.Spill, spilled},
 	}
 }

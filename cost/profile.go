@@ -26,6 +26,8 @@ type Profile struct {
 	Rates Rates  `json:"rates"`
 	// Grain is the size that a message is rounded up to, such as a flit, unless it is zero.
 	Grain int64 `json:"grain,omitempty"`
+	// Eager is the longest message that goes without Rates.Handshake, unless it is zero.
+	Eager int64 `json:"eager,omitempty"`
 	// Cache is how many bytes a call may move before Rates.Spill applies, unless it is zero.
 	Cache int64 `json:"cache,omitempty"`
 	// Classes are links whose speed differs from Rates. A later class overrides an earlier one.
@@ -124,6 +126,8 @@ func (p *Profile) validate() (key string, err error) {
 		return "rates", errors.New(`every rate is zero: give at least "step" and "byte"`)
 	case p.Grain < 0:
 		return "grain", errors.New("the grain cannot be negative")
+	case p.Eager < 0:
+		return "eager", errors.New("the eager size cannot be negative")
 	case p.Cache < 0:
 		return "cache", errors.New("the cache cannot be negative")
 	case p.Fit != nil && len(p.Fit.Sizes) < MinSizes:

@@ -62,7 +62,7 @@ func (s costSuite) runtime() error {
 		return strings.Join(texts, ", ")
 	}
 	s.details.Heading("The runtime")
-	s.details.Text("Every collective runs in process. A profile is fitted to %s, and judged on %s. A time is the least median of three passes.",
+	s.details.Text("Every collective runs in process. A profile is fitted to %s, and judged on %s. A time is the median of seven passes.",
 		sizes(costcheck.FitSizes), sizes(costcheck.CheckSizes))
 	table := NewTable("Network", "Times", "Median error", "Worst error", "Worst case")
 	for _, c := range []struct {
@@ -70,7 +70,7 @@ func (s costSuite) runtime() error {
 		ranks   int
 	}{{"complete:2", 2}, {"hypercube:3", 8}} {
 		fmt.Fprintln(s.Log, "timing the runtime on", c.network)
-		machine, unseen, err := costcheck.Runtime(s.ctx, c.network, 3, 5*time.Millisecond)
+		machine, unseen, err := costcheck.Runtime(s.ctx, c.network, 7, 5*time.Millisecond)
 		if err != nil {
 			return err
 		}

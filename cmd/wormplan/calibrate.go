@@ -156,6 +156,9 @@ func printRates(out io.Writer, machine *cost.Profile) {
 			fmt.Fprintf(table, "%s\t%.4g %s\t%s\n", term.Name, *term.Rate, machine.Unit, term.Meaning)
 		}
 	}
+	if machine.Eager > 0 {
+		fmt.Fprintf(table, "eager\t%s\tthe longest message with no handshake\n", units.FormatBytes(machine.Eager))
+	}
 	if machine.Cache > 0 {
 		fmt.Fprintf(table, "cache\t%s\tmoved by one call before it spills\n", units.FormatBytes(machine.Cache))
 	}

@@ -41,18 +41,20 @@ var (
 	fiveSizes = []int{8, 1 << 10, 16 << 10, 256 << 10, 4 << 20}
 	cluster   = cost.Profile{Rates: cost.Rates{Step: 2, Hop: 0.5, Byte: 1e-4, Combine: 3e-4}}
 	laptop    = cost.Profile{Rates: cost.Rates{Step: 1, Transfer: 0.05, SharedByte: 2e-5, Spill: 6e-5}, Cache: 1 << 20}
+	eager     = cost.Profile{Rates: cost.Rates{Step: 1, Byte: 1e-4, Handshake: 2}, Eager: 4 << 10}
 )
 
 func exact() float64 { return 1 }
 
 func TestFitRecoversAMachine(t *testing.T) {
-	for _, machine := range []cost.Profile{cluster, laptop} {
+	for _, machine := range []cost.Profile{cluster, laptop, eager} {
 		runs, err := FromBench(t.Context(), reportOf(t, &machine, "ring:6", fiveSizes, exact))
 		require.NoError(t, err)
 		fitted, err := Fit(runs)
 		require.NoError(t, err)
 		assert.Equal(t, machine.Rates, fitted.Rates)
 		assert.Equal(t, machine.Cache, fitted.Cache)
+		assert.Equal(t, machine.Eager, fitted.Eager)
 	}
 }
 

@@ -76,15 +76,24 @@ func Fit(runs Runs) (*cost.Profile, error) {
 		return nil, fmt.Errorf("a fit takes at most %d times, and there are %d", MaxSamples, len(samples))
 	}
 	f := fitter{Runs: runs, weights: slices.Repeat([]float64{1}, len(samples)), chosen: make([]int, len(samples))}
-	var best *cost.Profile
+	best := &cost.Profile{Unit: f.Unit, Grain: f.Grain}
 	for range rounds {
+		// Time is not linear in the two thresholds, so each is tried out in turn.
 		bestScore := math.Inf(1)
-		for _, p := range f.candidates() {
+		try := func(eager, cache int64) {
+			p := &cost.Profile{Unit: f.Unit, Grain: f.Grain, Eager: eager, Cache: cache}
 			if score := f.solve(p); score < bestScore {
 				best, bestScore = p, score
 			}
 		}
-		if best == nil {
+		eagers, caches := f.thresholds(sizes)
+		for _, cache := range caches {
+			try(best.Eager, cache)
+		}
+		for _, eager := range eagers {
+			try(eager, best.Cache)
+		}
+		if math.IsInf(bestScore, 1) {
 			return nil, fmt.Errorf("no profile fits these times")
 		}
 		f.reweigh(best)
@@ -115,7 +124,7 @@ const (
 	// noiseFloor is a relative error that no further rate is worth removing.
 	noiseFloor = 1e-5
 	// maxRates is the most rates that a fit uses at once.
-	maxRates = 6
+	maxRates = 7
 	// plainTerms is the number of leading terms that do not depend on knowing the plan.
 	plainTerms = 3
 )
@@ -130,14 +139,23 @@ func (f *fitter) guessed() bool {
 	return !slices.ContainsFunc(f.Samples, func(s Sample) bool { return !s.Guessed })
 }
 
-// candidates returns a blank profile for each size of cache worth trying,
-// since time is not linear in that.
-func (f *fitter) candidates() []*cost.Profile {
-	profiles := []*cost.Profile{{Unit: f.Unit, Grain: f.Grain}}
-	for cache := int64(1 << 15); cache <= 1<<27 && f.Unit != cost.Cycles && !f.guessed(); cache *= 2 {
-		profiles = append(profiles, &cost.Profile{Unit: f.Unit, Cache: cache})
+// thresholds returns the values of Eager and Cache that are worth trying, 0 among
+// them. A handshake sets in somewhere between two measured sizes, so it is put midway.
+func (f *fitter) thresholds(sizes []int64) (eagers, caches []int64) {
+	eagers, caches = []int64{0}, []int64{0}
+	if f.Unit == cost.Cycles || f.guessed() {
+		return eagers, caches
 	}
-	return profiles
+	const maxEager = 1 << 16
+	for i := 1; i < len(sizes) && sizes[i-1] < maxEager; i++ {
+		if eager := int64(math.Sqrt(float64(sizes[i-1]) * float64(sizes[i]))); eager >= 2*eagers[len(eagers)-1] {
+			eagers = append(eagers, eager)
+		}
+	}
+	for cache := int64(1 << 15); cache <= 1<<27; cache *= 2 {
+		caches = append(caches, cache)
+	}
+	return eagers, caches
 }
 
 // reweigh applies Huber's weights, so that one disturbed run cannot bend the fit.
@@ -174,8 +192,10 @@ func (f *fitter) solve(p *cost.Profile) float64 {
 	system.gram.SymOuterK(1, columns)
 	system.right.MulVec(columns, mat.NewVecDense(n, f.weights))
 	total, best := floats.Dot(f.weights, f.weights), math.Inf(1)
+	// A threshold's rate is in the fit exactly if the threshold is set.
+	thresholds := uint(min(p.Eager, 1) + 2*min(p.Cache, 1))
 	for subset := uint(1); subset < 1<<k; subset++ {
-		if spills := subset>>(len(terms)-1) == 1; spills != (p.Cache > 0) {
+		if subset>>(len(terms)-2) != thresholds {
 			continue
 		}
 		// At least one sample is left to judge the fit.
@@ -183,10 +203,7 @@ func (f *fitter) solve(p *cost.Profile) float64 {
 			continue
 		}
 		used, rates, explained := system.solve(subset)
-		unknowns := float64(len(used))
-		if p.Cache > 0 {
-			unknowns++
-		}
+		unknowns := float64(len(used) + bits.OnesCount(thresholds))
 		score := float64(n)*math.Log(max((total-explained)/float64(n), noiseFloor*noiseFloor)) + unknowns*math.Log(float64(n))
 		// Rates that the data cannot tell apart tie, and the earlier, plainer ones stay.
 		if rates != nil && score < best-0.01 {

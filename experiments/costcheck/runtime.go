@@ -21,8 +21,8 @@ var (
 )
 
 // Runtime times every collective on a network in process, and returns the
-// profile of FitSizes with the samples of CheckSizes. A time is the least
-// median of several passes, since a disturbance only ever adds time.
+// profile of FitSizes with the samples of CheckSizes. A time is the median
+// of several passes, since a machine has both slow and fast spells.
 func Runtime(ctx context.Context, network string, passes int, each time.Duration) (*cost.Profile, []calibrate.Sample, error) {
 	tables, err := tablesFor(ctx, network, problem.AllPorts, bench.Operations...)
 	if err != nil {
@@ -30,19 +30,21 @@ func Runtime(ctx context.Context, network string, passes int, each time.Duration
 	}
 	config := bench.Config{Tables: tables, Sizes: slices.Sorted(slices.Values(slices.Concat(FitSizes, CheckSizes))), Time: each}
 	config.Operations = slices.DeleteFunc(slices.Clone(bench.Operations), func(name string) bool { return name == bench.PingPong || name == bench.SendRecv })
-	var least *bench.Report
+	var report *bench.Report
+	times := map[int][]float64{} // by row
 	for range passes {
-		report, err := bench.Run(ctx, config)
-		if err != nil {
+		if report, err = bench.Run(ctx, config); err != nil {
 			return nil, nil, err
 		}
-		for i := 0; least != nil && i < len(report.Rows); i++ {
-			report.Rows[i].Median = min(report.Rows[i].Median, least.Rows[i].Median)
+		for i, row := range report.Rows {
+			times[i] = append(times[i], row.Median)
 		}
-		least = report
 	}
-	least.Network = network
-	runs, err := calibrate.FromBench(ctx, least)
+	for i := range report.Rows {
+		report.Rows[i].Median = slices.Sorted(slices.Values(times[i]))[passes/2]
+	}
+	report.Network = network
+	runs, err := calibrate.FromBench(ctx, report)
 	if err != nil {
 		return nil, nil, err
 	}
