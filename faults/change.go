@@ -30,32 +30,38 @@ type delivery struct {
 	op      schedule.Op
 	to      int
 	path    string
-	step    int
 }
 
 // Compare measures the change from one valid plan to another, in linear time.
 func Compare(old, mended *schedule.Plan) Change {
 	var c Change
-	before, after := deliveries(old), deliveries(mended)
-	c.Kept = cancel(&before, &after, func(d delivery) delivery { return d })
-	c.Moved = cancel(&before, &after, func(d delivery) delivery { d.step = 0; return d })
-	c.Rerouted = cancel(&before, &after, func(d delivery) delivery { d.step, d.path = 0, ""; return d })
+	var before, after []delivery
+	whole := func(d delivery) delivery { return d }
+	// Most transfers are kept, and a step at a time they stay in cache.
+	for s := range max(len(old.Steps), len(mended.Steps)) {
+		was, is := deliveries(old, s), deliveries(mended, s)
+		c.Kept += cancel(&was, &is, whole)
+		before, after = append(before, was...), append(after, is...)
+	}
+	c.Moved = cancel(&before, &after, whole)
+	c.Rerouted = cancel(&before, &after, func(d delivery) delivery { d.path = ""; return d })
 	c.Dropped, c.Added = len(before), len(after)
 	return c
 }
 
-func deliveries(plan *schedule.Plan) []delivery {
+func deliveries(plan *schedule.Plan, step int) []delivery {
+	if step >= len(plan.Steps) {
+		return nil
+	}
 	nodeOf := func(rank int) int { return plan.Collective.Ranks[rank] }
-	var list []delivery
+	list := make([]delivery, 0, len(plan.Steps[step]))
 	var path []byte
-	for s, step := range plan.Steps {
-		for _, t := range step {
-			path = path[:0]
-			for _, node := range t.Path {
-				path = binary.AppendUvarint(path, uint64(node))
-			}
-			list = append(list, delivery{renamed(t.Message, nodeOf), t.Op, t.To(), string(path), s})
+	for _, t := range plan.Steps[step] {
+		path = path[:0]
+		for _, node := range t.Path {
+			path = binary.AppendUvarint(path, uint64(node))
 		}
+		list = append(list, delivery{renamed(t.Message, nodeOf), t.Op, t.To(), string(path)})
 	}
 	return list
 }

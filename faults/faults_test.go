@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -160,6 +161,26 @@ func TestRepairKeepsMostOfAPlanAndStaysNearTheBound(t *testing.T) {
 			change := Compare(intact, mended)
 			require.GreaterOrEqual(t, 4*change.Kept, 3*change.Before(), "%s without %v", collective, fault)
 			require.LessOrEqual(t, 100*len(mended.Steps), 105*mended.Bound.Steps, "%s without %v", collective, fault)
+		}
+	}
+}
+
+func TestARepairWithNoTimeStillKeepsThePlan(t *testing.T) {
+	over, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, request := range []problem.Request{{}, {Ports: 1, HalfDuplex: true}, {Switching: schedule.StoreForward}} {
+		request.Network, request.Collective = "torus:6x5", "alltoall"
+		p := problemtest.Build(t, request)
+		intact, err := search.Run(t.Context(), p, search.Options{Islands: 1, Generations: 20})
+		require.NoError(t, err)
+		for _, fault := range []Fault{{0, 1}, Nodes(p)[7]} {
+			damaged, err := fault.Apply(p)
+			require.NoError(t, err)
+			mended, err := search.Repair(over, damaged, intact, search.Options{})
+			require.NoError(t, err)
+			require.NoError(t, damaged.Check(mended.Steps))
+			change := Compare(intact, mended)
+			require.GreaterOrEqual(t, 4*change.Kept, 3*change.Before(), "%+v without %v", request, fault)
 		}
 	}
 }

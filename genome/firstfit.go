@@ -20,7 +20,7 @@ func (w *Worker) Construct(ctx context.Context, plain *Fold, attempt int) (*Chro
 	if plain.Spreads() {
 		return w.flood(ctx, plain, attempt)
 	}
-	f := &fitter{surveyor: w.router.surveyor, load: make([]int32, len(plain.Net.Channels)), rows: make([]occupancy, plain.Resources())}
+	f := newFitter(w.router.surveyor)
 	c := Blank(plain, 0)
 	c.Conflicts = 0
 	order, hops, err := f.longestFirst(w.rng)
@@ -56,6 +56,10 @@ type fitter struct {
 	load     []int32 // by channel
 	rows     []occupancy
 	channels []int32
+}
+
+func newFitter(s *surveyor) *fitter {
+	return &fitter{surveyor: s, load: make([]int32, len(s.Net.Channels)), rows: make([]occupancy, s.Resources())}
 }
 
 func (f *fitter) longestFirst(rng *rand.Rand) (order []int32, hops int, err error) {

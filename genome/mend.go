@@ -24,6 +24,29 @@ func (w *Worker) Mend(ctx context.Context, c *Chromosome, guide *Guide) *Chromos
 	return w.store()
 }
 
+// Completes reports whether Complete serves the task. It cannot move a delivery
+// that others depend on, nor lengthen a period that packets wrap round.
+func (t *Task) Completes() bool { return !t.Spreads() && t.Switching != schedule.TDM }
+
+// Complete makes a plain chromosome valid in one pass. Deliveries that are
+// unplaced or in conflict go into the first steps with room, new ones if need be.
+func (w *Worker) Complete(c *Chromosome) (*Chromosome, error) {
+	f := newFitter(w.router.surveyor)
+	whole := &Chromosome{Fold: c.Fold, Traits: c.Traits, steps: c.steps, genes: slices.Clone(c.genes), uses: slices.Clone(c.uses)}
+	var displaced []int32
+	for i, g := range c.genes {
+		if g.count == 0 || !f.take(whole.usesOf(g), 0) {
+			displaced = append(displaced, int32(i))
+		}
+	}
+	for _, i := range displaced {
+		if err := f.fit(whole, i); err != nil {
+			return nil, err
+		}
+	}
+	return whole, c.Fold.checkCells(whole.steps)
+}
+
 func (w *Worker) changedFrom(c *Chromosome) (changed int) {
 	for i, g := range c.genes {
 		if !slices.Equal(c.usesOf(g), w.usesOf(int32(i))) {

@@ -15,7 +15,8 @@ import (
 //
 // It re-places what the faults have cut, adding steps only until that can be
 // done by moving a small share of the other transfers. If that fails, and for
-// allreduce, scan and barrier, it searches afresh.
+// allreduce, scan and barrier, it searches afresh. If time runs out first, it puts
+// the personalised messages that are left over wherever there is room.
 func Repair(ctx context.Context, p *problem.Problem, old *schedule.Plan, options Options) (*schedule.Plan, error) {
 	r, cancel, err := newRun(ctx, p, options)
 	if err != nil {
@@ -71,19 +72,29 @@ func (r *run) mend(task *genome.Task, steps []schedule.Step) {
 	r.prover.Improve(r.ctx, min(2e3*len(r.problem.Net.Channels)*r.problem.Net.Nodes, 200e6))
 	broken, guide := genome.Encode(genome.Plain(task), steps), genome.NewGuide(task, r.prover.Prices(), r.bound().Steps)
 	w := genome.NewWorker(task, uint64(r.Seed))
-	fresh, err := w.Construct(r.ctx, broken.Fold, 0)
-	if err != nil {
-		return
+	// Only a construction shows whether a message can still spread to every rank.
+	if task.Spreads() {
+		if _, err := w.Construct(r.ctx, broken.Fold, 0); err != nil {
+			return
+		}
 	}
 	const tries = 3
-	length := max(len(steps), r.bound().Steps)
-	for try := 1; length <= len(steps)+fresh.Steps() && r.ctx.Err() == nil; try++ {
-		if c := w.Mend(r.ctx, broken.Resize(length, w.Rand()), guide); c.Conflicts == 0 {
-			r.offer(c.Decode())
+	length, nearest := max(len(steps), r.bound().Steps), broken
+	// A fault that takes more steps than this to mend calls for a fresh plan.
+	longest := 2*length + 8
+	for try := 1; length <= longest && r.ctx.Err() == nil; try++ {
+		if nearest = w.Mend(r.ctx, broken.Resize(length, w.Rand()), guide); nearest.Conflicts == 0 {
+			r.offer(nearest.Decode())
 			return
 		}
 		if try%tries == 0 {
 			length += 1 + length*try/(tries*400)
+		}
+	}
+	// With no time left, a fresh plan would keep nothing and be no shorter.
+	if r.ctx.Err() != nil && task.Completes() {
+		if c, err := w.Complete(nearest); err == nil {
+			r.offer(c.Decode())
 		}
 	}
 }
