@@ -24,7 +24,7 @@ func (w *Worker) Shorten(ctx context.Context, c *Chromosome, guide *Guide, work 
 		return c
 	}
 	if !c.Fold.Spreads() {
-		if straight := w.straighten(ctx, c, guide, long, work/3); straight.Conflicts == 0 {
+		if straight := w.straighten(ctx, c, guide, long, work*2/3); straight.Conflicts == 0 {
 			return straight
 		}
 	}
