@@ -11,6 +11,7 @@ import (
 // Plans returns the algorithms that are valid plans for p in fewer than the
 // given number of steps. Each has passed p.Check. One that is too long costs
 // nothing, and one that breaks a rule is given up soon after it does.
+// Beside those of [For], it tries a phased alltoall on square grids.
 func Plans(p *problem.Problem, fewerThan int) [][]schedule.Step {
 	g := newGroup(p, p.Pattern.Chunks)
 	routes := NewRouter(p.Machine)
@@ -19,6 +20,9 @@ func Plans(p *problem.Problem, fewerThan int) [][]schedule.Step {
 		if steps, ok := g.plan(a, routes, fewerThan); ok {
 			plans = append(plans, steps)
 		}
+	}
+	if steps, ok := phasedAlltoall(p, fewerThan); ok {
+		plans = append(plans, steps)
 	}
 	return plans
 }

@@ -44,6 +44,8 @@ type Env struct {
 	Out string
 	// Work is the suite's scratch folder. It outlasts a kill, so that a suite can resume.
 	Work string
+	// WithoutClassics keeps the classical algorithms out of each search.
+	WithoutClassics bool
 	// Log takes progress.
 	Log io.Writer
 }

@@ -78,6 +78,7 @@ func cubeScatter(d int) int { return ceilDiv(1<<d-1, d) }
 func runOptima(ctx context.Context, env Env, page *Page) error {
 	var total tally
 	details := &Page{}
+	env.WithoutClassics = true
 	for _, t := range theorems {
 		var cases []sweep.Case
 		for _, size := range t.sizes {
@@ -108,6 +109,8 @@ func runOptima(ctx context.Context, env Env, page *Page) error {
 	page.Text("The search reaches the published optimum in **%d of %d** cases, and its own bound proves %d of them. "+
 		"Each is one run of at most %v, with all ports and full duplex. The search knows none of these formulas, "+
 		"which are taken from the papers' abstracts.", total.equal, total.equal+total.more, total.optimal, env.Time)
+	page.Text("The classical algorithms are kept out here. With them, as by default, every torus of side 4k gets its optimal alltoall " +
+		"from a [construction](../docs/search.md#classical-plans).")
 	page.blocks = slices.Concat(page.blocks, details.blocks)
 	return nil
 }

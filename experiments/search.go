@@ -24,7 +24,7 @@ func newCase(request problem.Request, flags string) sweep.Case {
 // "wormplan search" does. It resumes, and returns a verified row for each case.
 func (e Env) Search(ctx context.Context, cases []sweep.Case) ([]sweep.Row, error) {
 	rows, err := sweep.Run(ctx, e.sweepDir(), cases, sweep.Options{
-		Search:   search.Options{Time: e.Time, Islands: runtime.GOMAXPROCS(0)},
+		Search:   search.Options{Time: e.Time, Islands: runtime.GOMAXPROCS(0), WithoutClassics: e.WithoutClassics},
 		Progress: func(run sweep.Row, done, total int) { fmt.Fprintf(e.Log, "[%d/%d] %s\n", done, total, run) },
 	})
 	for _, row := range rows {

@@ -29,6 +29,7 @@ var oddProblems = []problem.Request{
 	{Network: "circulant:401,1,20", Collective: "alltoall"},
 	{Network: "mesh:31x29", Collective: "allgather"},
 	{Network: "mesh:255x257", Collective: "broadcast"},
+	{Network: "torus:31x33", Collective: "alltoall"},
 	{Network: "torus:32x32", Collective: "alltoall"},
 }
 

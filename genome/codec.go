@@ -132,6 +132,8 @@ func appendChannels(channels []int32, net *topology.Network, path []int32) []int
 func Encode(f *Fold, steps []schedule.Step) *Chromosome {
 	t := f.Task
 	c := Blank(f, len(steps))
+	_, hops := schedule.Size(steps)
+	c.uses = make([]fitness.Use, 0, hops/f.Order())
 	journeys := make([][]timedPath, len(f.deliveries))
 	for s, step := range steps {
 		if t.backward {

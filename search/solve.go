@@ -35,6 +35,9 @@ func (r *run) solve() error {
 		}
 	}
 	r.offerClassics()
+	if e.best != nil && r.length < e.best.Steps() && r.over() {
+		return nil // a classical plan has no detours to polish away
+	}
 	if e.best == nil || r.length < e.best.Steps() {
 		e.adopt(r.best())
 	}
