@@ -53,14 +53,12 @@ jm6i/WRwwWqSW08D69ETYm7JUqKwh06PL9147PJiwP3rCRFasv1C9/o9pFeocywur8YjHg2UzQsYXg3f
 // table4OfMesh4x4 is a plan for alltoall on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 16. Switching: wormhole.
 var table4OfMesh4x4 = collective.Decode(1, `
-eNrsUm1OWzEQtIfVemXlBAihyL/9gwehH7lK1R+IRgKREgnSDwkh9agcpZrxS3qHtga9t8+enZkd56Xd7rbbze3+/vumrV/aw/3j
-l7ZuN9vtfnez3bbenm4eH57b+tNFn/plv+qrft3f9ff9Q//Yp4s+TX267NNVn1Z9uv7c29Nut2/ri95u776pc3rt7XGz/7F7emjr
-9nXzfLde/Vy117o8W/K/Lc+X5+dnZ6enbycJgLkBLFJKpo0E+NgwzEcGGBKPVLHkRtKR8cFuzExaieXYSEIRDSeFdA5q/LI044nz
-Q0/y2QRtSH+sIXx0Zeko6PNuGkaR4CmZD39I6e1kUWMBBxaAL8KqVVqoFdUCetZ5xOo13GuFmZnXqB5hOgqLQFREhAfgYYgAAh5w
-46dFmJvpO8LgCISbu4MtxtLcyeVw9RBqxIQ7Y3KDUOQJwfnWjh5DACQhP/t4l8dzlm72qwI0GnIYmSsiCndz4asgF66cc8m5lAEM
-RI7IxKgj50xoCfaUwx9bBAdJQ/X4LAgeFnaRQwoinh1konOhQAhLWlGLmTLCDquBEnzLDDlJmeWatJrwDznPI/KBkJOJsmgKTUYo
-SWO4iVl2IAFmIqIRxUDJYwByVfKweiAdNMH5qUCIUDGLK0jKImYsJ8maSflTdoZlKE9pM9HQBMJnJTNaxtRKZ4RdxD0nU1hyQsmV
-OaQ8kh7JSVSB6UIKZUfGx1/FcHKIQnck3BhMs0G3f5gNg5b4ovHfTtI/tv5P/Pev3wEAAP//x1M8og==`)
+eNrsUM1uwjAMJqZKrYoH2LHy2QcCZT99lWkHxCqB6KgE3Y+EkPaoPMoUpymBwYDrtjiunfT7PttZ06Qqy2JSz94Kytc0ny2eKadx
+WdbVuCyJaTlezFeUP/bZ8ICHnPGIb/mO7/mBTZ+NYTNgM2STsRk9MS2rqqa8zzSZvgrTbJgWRf1eLeeU00uxmubZR0abJE3T9Cb0
+bbcD++uicxTJ92puw4surXNw9vRrubArC9tuFEXoHRF7GnaW6ERrrRMAaCM28IbQC/mCD/ghz8aW10bnPUQMaFonOpHKAOBjQBV8
+yLf4PX7AszEKCn8mgNaUUng0i+PYu1LKZoCoFOL3GMsSkMUhuq3cX1BKgQhBI9XcgW3fYizKnncqckZRERcphNialTiaiZ5XdH25
+aodRql/Q5bkeAZXYicwiA8cTDxi71lphkHu//VuBiLjt7pyAl/IT+hmFgyLRulVRYscy9ILNwPGJB2w7Otvlzz1uu50/tv4n/v3r
+KwAA//8lcjyy`)
 
 // table5OfMesh4x4 is a plan for reduce with root 0 on "mesh:4x4".
 // Ranks: 16. Chunks: 1. Steps: 3. Switching: wormhole.

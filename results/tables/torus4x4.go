@@ -52,13 +52,12 @@ eNrkkttq20AQhvWPtDMjOTrE0Eg93ez1XHgTpwe9SinUuKYJNhYoSlsIgT6qH6XE6sH01heh5F++YWd3
 // table4OfTorus4x4 is a plan for alltoall on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 8. Switching: wormhole.
 var table4OfTorus4x4 = collective.Decode(1, `
-eNrskMtu2zwQhTUTzgX/6t+Ra665sBKnF6FvUnRhuAYaWLAAx2kLBAH6qH6UYoaU7bR+grbUghyKc8435zmvp3HcrA8PXzd5eM7b
-h93nPOTVOB6m1Tjmkver3fYxDx8XpS+35a4sy315U96Wd+V96Rel70t/W/q70i9Lf/+p5P00HfKwKHn95ck7+5eSd5vDt2m/zUM+
-TPunx2H5fZlf/vv/Q1vHG+zs67q6Yy3C+XhRzN/pqqv34bpE91rql1fdFbezQdf9BnLxqrvKOht0V1nn4/EmMIbAigGZQ7BNMXCo
-R/Y/jK2we1TG0J6GgH5m37VJVD0OTbep+i+r26v21Pu8vxlgCO5Q99dMeKJs9617NqiOlSlUVeWZtTH9UEQF1QRKlAQgSRJEAa73
-CsKKIsAioqgQCTlGBUEkjAKgiEnY+pCqErsA1FKVo5UKIIIughiFAVyFiM0EExJqAnBXARUlkgRwQaMRFKK4XOWJoNbFjgCcJJG1
-u2JlIFSF6k8ihiBKgo4A7AhoCuCjUiLDk8TQphHQ8zQGEM0sCkSc50E0wwSKFh5afgyn8IhQhGEOD6kpIll2BoAJDQF4TrsiALdp
-zPI8TYTmT/M8bAJk2ZmA03h+BphwpvHwhMjDcx5TMojjTfeXrX8T//nrZwAAAP//mPU+AA==`)
+eNrsk79qG0EQxjWfNX9IlW633noKrS3nz1V6j5BCKIIYHTqQ5SRgDHlUP0qYu1iyJLCKkCbxLr/9ZkbMfjuCuy+Lrm2Xi+3Nt2Vp
+7svqZv2lNGXetttu3rbFy2a+Xt2W5tPEq1/6lU/92t/5e//gH71OvFavl16vvE69Xn/2sum6bWkmXhZf7/rO+uBlvdx+7zar0pRt
+t7m7baY/puXhzdvZbDYJHi9GI7y4//h3jIDfB57Ff933xHGIHy/GZ5YAEgznnn39cB8XbDy2uCf0eXzO99jn9B0v+546DvFPg0mG
+UQ8bZVEY7WA7zpFEkaiHQ2HZSDI4lHIUSNQUbEShhzmQNJEoOJRUYEZPsBlEM2iAQy0JLFHAFp0K2sOIPjEDmxGZAZop7mDNFP2w
+FG3gXqMNcYkqODIxZNrBGVFR6uFeD3NJUNrBMVAmsWzgTGQZUFMSA4eSHecJUJKkCaxESRFvpwEmM4n3P8GaxRJoD0NVoEoBh56Z
+PwxJYvaYt7dX1fg/eqX4yv+v9Trxv79+BQAA//+VVj4C`)
 
 // table5OfTorus4x4 is a plan for reduce with root 0 on "torus:4x4".
 // Ranks: 16. Chunks: 1. Steps: 2. Switching: wormhole.
