@@ -117,7 +117,7 @@ func (s *searchCommand) search(ctx context.Context, p *problem.Problem) (*schedu
 	}
 	watch := newWatcher(s.Command, s.outputs)
 	defer watch.clear()
-	options.Progress = watch.update
+	watch.limit, options.Progress = options.Time, watch.update
 	if s.place {
 		return search.Place(ctx, p, options)
 	}

@@ -20,6 +20,8 @@ type watcher struct {
 	terminal bool
 	shown    bool
 
+	// limit is the search's time, or 0.
+	limit              time.Duration
 	nextLine, nextSave time.Duration
 	savedSteps         int
 }
@@ -47,6 +49,10 @@ func (w *watcher) update(p search.Progress) {
 		w.shown, w.nextLine = true, p.Elapsed+lineInterval
 	}
 	if len(w.outputs.paths) == 0 || p.Steps == w.savedSteps || p.Steps == p.Bound || p.Elapsed < w.nextSave {
+		return
+	}
+	// So near the end, a save would only hold up the final one.
+	if w.limit > 0 && p.Elapsed > w.limit-saveInterval {
 		return
 	}
 	start := time.Now()
