@@ -111,16 +111,16 @@ func TestGoingOnFromAPlanNeverLosesGround(t *testing.T) {
 	require.ErrorContains(t, err, "does not solve this problem")
 }
 
-// BenchmarkIslands reports how the moves a second grow with the cores, on a
-// problem that has no symmetry and is not solved in the time.
+// BenchmarkIslands reports how the moves a second grow with the cores. Both
+// runs make the same moves, on a problem that has no symmetry and is not solved in the time.
 func BenchmarkIslands(b *testing.B) {
 	p := problemtest.Build(b, problem.Request{Network: "torus:10x10", Collective: "alltoall", FailLinks: []string{"0:1", "34:44", "57:58"}})
-	for _, islands := range []int{1, 2} {
-		b.Run(fmt.Sprint(islands), func(b *testing.B) {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(islands))
+	for _, cores := range []int{1, 2} {
+		b.Run(fmt.Sprint("cores=", cores), func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 			var last search.Progress
 			for b.Loop() {
-				mustRun(b, p, search.Options{Islands: islands, Generations: 250, Progress: func(now search.Progress) { last = now }})
+				mustRun(b, p, search.Options{Islands: 2, Generations: 250, Progress: func(now search.Progress) { last = now }})
 			}
 			b.ReportMetric(float64(last.Moves)/last.Elapsed.Seconds(), "moves/s")
 		})
