@@ -109,7 +109,7 @@ func runOptima(ctx context.Context, env Env, page *Page) error {
 	page.Text("The search reaches the published optimum in **%d of %d** cases, and its own bound proves %d of them. "+
 		"Each is one run of at most %v, with all ports and full duplex. The search knows none of these formulas, "+
 		"which are taken from the papers' abstracts.", total.equal, total.equal+total.more, total.optimal, env.Time)
-	page.Text("The classical algorithms are kept out here. With them, as by default, every torus of side 4k gets its optimal alltoall " +
+	page.Text("The classical algorithms are kept out here. With them, as by default, every square torus of side 4k gets its optimal alltoall " +
 		"from a [construction](../docs/search.md#classical-plans).")
 	page.blocks = slices.Concat(page.blocks, details.blocks)
 	return nil

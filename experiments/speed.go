@@ -17,7 +17,7 @@ func init() {
 	register(Suite{Name: "speed", Title: "Speed", Seconds: 5, Run: runSpeed})
 }
 
-// oddProblems are of shapes that the search was not tuned on.
+// oddProblems mix shapes, sizes and rules, and include the slowest cases known.
 var oddProblems = []problem.Request{
 	{Network: "circulant:23,1,4", Collective: "alltoall"},
 	{Network: "mesh:5x7", Collective: "allgather", Ports: 1},
