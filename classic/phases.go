@@ -1,8 +1,6 @@
 package classic
 
 import (
-	"slices"
-
 	"github.com/wormplan/wormplan/problem"
 	"github.com/wormplan/wormplan/schedule"
 )
@@ -84,7 +82,7 @@ func phasedAlltoall(p *problem.Problem, fewerThan int) ([]schedule.Step, bool) {
 			}
 		}
 	}
-	steps = slices.DeleteFunc(steps, func(step schedule.Step) bool { return len(step) == 0 })
+	steps = schedule.DropEmpty(steps)
 	return steps, p.Check(steps) == nil
 }
 

@@ -41,7 +41,7 @@ func (c *Chromosome) Decode() []schedule.Step {
 	if f.Switching == schedule.TDM {
 		return steps
 	}
-	return slices.DeleteFunc(steps, func(step schedule.Step) bool { return len(step) == 0 })
+	return schedule.DropEmpty(steps)
 }
 
 func (c *Chromosome) counts() []int {

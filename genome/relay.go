@@ -12,9 +12,8 @@ import (
 
 // rulesMayCut reports whether a shortest journey can hold a transfer that is not allowed.
 func (t *Task) rulesMayCut() bool {
-	allRanks := len(t.Ranks) == t.Net.Nodes-len(t.Net.Failed)
 	return t.Switching == schedule.StoreForward &&
-		(len(t.Routes) > 0 || !allRanks && (t.MaxHops > 0 || t.routing == schedule.DimensionOrder))
+		(len(t.Routes) > 0 || !t.RelaysEverywhere() && (t.MaxHops > 0 || t.routing == schedule.DimensionOrder))
 }
 
 // A relayer finds chains of allowed transfers on an idle network.

@@ -49,8 +49,8 @@ const (
 
 func newTask(m *wormhole.Machine) *Task {
 	t := &Task{Machine: m, routing: m.Routing}
-	if m.Switching == schedule.StoreForward && len(m.Ranks) == m.Net.Nodes-len(m.Net.Failed) {
-		t.routing = schedule.AnyRoute // every transfer is a single hop
+	if m.RelaysEverywhere() {
+		t.routing = schedule.AnyRoute
 	}
 	return t
 }

@@ -47,7 +47,7 @@ func (p *Problem) rulesMayCut() bool {
 	switch {
 	case len(m.Routes) > 0:
 		return true
-	case m.Switching == schedule.StoreForward && len(m.Ranks) == net.Nodes-len(net.Failed):
+	case m.RelaysEverywhere():
 		return false
 	case m.Routing == schedule.DimensionOrder && !net.IsIntactGrid():
 		return true

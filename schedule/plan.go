@@ -5,7 +5,10 @@
 // problem does.
 package schedule
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Plan is a list of steps that carries out a collective on a network.
 type Plan struct {
@@ -100,4 +103,9 @@ func Size(steps []Step) (transfers, hops int) {
 		}
 	}
 	return transfers, hops
+}
+
+// DropEmpty removes the steps that have no transfer, in place.
+func DropEmpty(steps []Step) []Step {
+	return slices.DeleteFunc(steps, func(step Step) bool { return len(step) == 0 })
 }

@@ -65,7 +65,7 @@ func withoutEmpty(steps []schedule.Step, p *problem.Problem) []schedule.Step {
 	if p.Machine.Switching == schedule.TDM {
 		return steps
 	}
-	return slices.DeleteFunc(slices.Clone(steps), func(step schedule.Step) bool { return len(step) == 0 })
+	return schedule.DropEmpty(slices.Clone(steps))
 }
 
 func (r *run) mend(task *genome.Task, steps []schedule.Step) {

@@ -35,10 +35,11 @@ func (r *run) solve() error {
 		}
 	}
 	r.offerClassics()
-	if e.best != nil && r.length < e.best.Steps() && r.over() {
-		return nil // a classical plan has no detours to polish away
+	classicLeads := e.best != nil && r.length < e.best.Steps()
+	if classicLeads && r.over() {
+		return nil // it has no detours to polish away
 	}
-	if e.best == nil || r.length < e.best.Steps() {
+	if e.best == nil || classicLeads {
 		e.adopt(r.best())
 	}
 	if err := e.evolve(r.over); err != nil {

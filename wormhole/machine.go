@@ -196,3 +196,9 @@ func (m *Machine) ResourceName(resource int) string {
 	c := m.Net.Channels[limit.Channels[0]]
 	return "half-duplex link " + m.Net.NodeName(c.From) + ":" + m.Net.NodeName(c.To)
 }
+
+// RelaysEverywhere reports whether a message waits at every working node, so that
+// each transfer is a single hop.
+func (m *Machine) RelaysEverywhere() bool {
+	return m.Switching == schedule.StoreForward && len(m.Ranks) == m.Net.Nodes-len(m.Net.Failed)
+}

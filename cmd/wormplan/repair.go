@@ -66,10 +66,7 @@ func (f *repairFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.outputs.validate(damaged.Spec()); err != nil {
 		return err
 	}
-	if f.options.Time > 0 {
-		f.options.Time = max(1, f.options.Time-time.Since(start))
-	}
-	mended, err := search.Repair(cmd.Context(), damaged, old, f.options)
+	mended, err := search.Repair(cmd.Context(), damaged, old, lessTimeSince(start, f.options))
 	if err != nil {
 		return err
 	}

@@ -107,10 +107,7 @@ func (s *searchCommand) run(network, collective string) error {
 }
 
 func (s *searchCommand) search(ctx context.Context, p *problem.Problem) (*schedule.Plan, error) {
-	options := s.options
-	if options.Time > 0 {
-		options.Time = max(1, options.Time-time.Since(s.start))
-	}
+	options := lessTimeSince(s.start, s.options)
 	if transfers := p.Pattern.Len(); transfers > 1<<18 || transfers*len(p.Pattern.Ranks) > 1<<18 && !p.Pattern.Kind.Personalised() {
 		// The heap is then a few huge arrays, which are cheap to collect and dear to double.
 		debug.SetGCPercent(30)

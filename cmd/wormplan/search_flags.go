@@ -54,3 +54,11 @@ func duration(d *time.Duration, least time.Duration) *checkedValue {
 		return nil
 	}}
 }
+
+// lessTimeSince counts what a command has done since start against its time limit, if it has one.
+func lessTimeSince(start time.Time, o search.Options) search.Options {
+	if o.Time > 0 {
+		o.Time = max(1, o.Time-time.Since(start))
+	}
+	return o
+}

@@ -77,6 +77,7 @@ func Fit(runs Runs) (*cost.Profile, error) {
 	}
 	f := fitter{Runs: runs, weights: slices.Repeat([]float64{1}, len(samples)), chosen: make([]int, len(samples))}
 	best := &cost.Profile{Unit: f.Unit, Grain: f.Grain}
+	eagers, caches := f.thresholds(sizes)
 	for range rounds {
 		// Time is not linear in the two thresholds, so each is tried out in turn.
 		bestScore := math.Inf(1)
@@ -86,7 +87,6 @@ func Fit(runs Runs) (*cost.Profile, error) {
 				best, bestScore = p, score
 			}
 		}
-		eagers, caches := f.thresholds(sizes)
 		for _, cache := range caches {
 			try(best.Eager, cache)
 		}

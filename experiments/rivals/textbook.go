@@ -71,7 +71,7 @@ func TextbookGA(ctx context.Context, p *problem.Problem, seed int64, limit time.
 		for _, g := range elite.genes {
 			best[g.step] = append(best[g.step], *g.Transfer)
 		}
-		best = slices.DeleteFunc(best, func(step schedule.Step) bool { return len(step) == 0 })
+		best = schedule.DropEmpty(best)
 	}
 	return best, nil
 }
